@@ -1,0 +1,23 @@
+/* Files that hold secrets. */
+#pragma once
+
+#include "lib/buffer.h"
+
+#include <unistd.h>
+
+/* A file descriptor that closes itself. */
+typedef int Fd;
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(Fd, close, -1)
+
+/* Sets a G_FILE_ERROR from errno, as "<format>: <reason>", and returns false. */
+bool file_fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Appends everything up to the end of the file. Fails beyond `max_bytes`. `name` is for messages. */
+bool file_read_fd(int fd, const char *name, size_t max_bytes, Buffer *out, GError **error);
+bool file_read(const char *path, size_t max_bytes, Buffer *out, GError **error);
+
+bool file_write_fd(int fd, const char *name, Span bytes, GError **error);
+
+/* The next line of a typed file that is neither blank nor a # comment, without the space around it or a
+ * byte order mark. Absent at the end. `number`, which may be NULL, counts the lines passed. */
+Span file_next_line(Span *rest, unsigned *number);

@@ -1,0 +1,15 @@
+/* The service's paths. */
+#pragma once
+
+#define API_BASE "/api/v1/internal/auth-state"
+
+/* After API_BASE. */
+#define API_SNAPSHOT "/snapshot"
+#define API_COMMIT "/commit"
+#define API_PROFILES "/profiles"
+#define API_TOKENS "/tokens"
+
+#define API_HEALTH "/healthz"
+
+/* The header of a host_too_large reply that names the host. */
+#define API_HOST_HEADER "X-Limited-Host"

@@ -1,0 +1,101 @@
+#include "lib/buffer.h"
+
+#include <sodium.h>
+
+void buffer_clear(Buffer *buffer)
+{
+	buffer_truncate(buffer, 0);
+	g_free(buffer->data);
+	*buffer = (Buffer){ 0 };
+}
+
+void buffer_reserve(Buffer *buffer, size_t len)
+{
+	if (buffer->data && buffer->capacity - buffer->len > len)
+		return;
+
+	/* Not realloc, which would leave a copy behind. */
+	Buffer larger = { .len = buffer->len,
+		          .capacity = MAX(buffer->len + len + 128, buffer->capacity * 2) };
+
+	larger.data = g_malloc(larger.capacity);
+	memcpy(larger.data, buffer_span(buffer).data, buffer->len + 1);
+	buffer_clear(buffer);
+	*buffer = larger;
+}
+
+char *buffer_extend(Buffer *buffer, size_t len)
+{
+	buffer_reserve(buffer, len);
+	buffer->len += len;
+	buffer->data[buffer->len] = '\0';
+	return buffer->data + buffer->len - len;
+}
+
+void buffer_truncate(Buffer *buffer, size_t len)
+{
+	if (len >= buffer->len)
+		return;
+	sodium_memzero(buffer->data + len, buffer->len - len);
+	buffer->len = len;
+}
+
+void buffer_add(Buffer *buffer, Span bytes)
+{
+	if (bytes.len)
+		memcpy(buffer_extend(buffer, bytes.len), bytes.data, bytes.len);
+}
+
+void buffer_add_text(Buffer *buffer, const char *text)
+{
+	buffer_add(buffer, span_of(text));
+}
+
+void buffer_add_char(Buffer *buffer, char c)
+{
+	*buffer_extend(buffer, 1) = c;
+}
+
+void buffer_printf(Buffer *buffer, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	g_autofree char *text = g_strdup_vprintf(format, args);
+	va_end(args);
+	buffer_add_text(buffer, text);
+}
+
+void buffer_add_comma(Buffer *buffer)
+{
+	if (buffer->len && buffer->data[buffer->len - 1] != '[' && buffer->data[buffer->len - 1] != '{')
+		buffer_add_char(buffer, ',');
+}
+
+void buffer_add_number(Buffer *buffer, gint64 number)
+{
+	gint64 stored = GINT64_TO_BE(number);
+
+	buffer_add(buffer, (Span){ (const char *)&stored, sizeof stored });
+}
+
+void buffer_add_field(Buffer *buffer, Span field)
+{
+	buffer_add_number(buffer, (gint64)field.len);
+	buffer_add(buffer, field);
+}
+
+gint64 span_take_number(Span *from)
+{
+	gint64 stored = 0;
+	Span bytes = span_take(from, sizeof stored);
+
+	if (bytes.data)
+		memcpy(&stored, bytes.data, sizeof stored);
+	return GINT64_FROM_BE(stored);
+}
+
+Span span_take_field(Span *from)
+{
+	return span_take(from, (size_t)span_take_number(from));
+}

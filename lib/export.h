@@ -1,0 +1,35 @@
+/* A state as it travels in JSON: its entries, and what the run that exported it observed and deleted. */
+#pragma once
+
+#include "lib/key.h"
+
+typedef struct {
+	State *entries;
+	State *observed;   /* scopes only */
+	State *tombstones; /* keys only */
+	State *ages;       /* keys, with how long ago each changed */
+} Export;
+
+/* Takes `entries`; whether that is a view decides whether what is read into it is copied. */
+Export export_of(State *entries);
+void export_clear(Export *export);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Export, export_clear)
+
+/* ReadFuncs. The target is an Export, or a `State *` that gets the entries alone. */
+bool export_read(Reader *reader, void *target, GError **error);
+bool export_read_entries(Reader *reader, void *target, GError **error);
+
+/* Appends a JSON object. Any of the four states may be NULL. */
+void export_write(Buffer *out, const Export *export);
+
+/* One kind's entries alone: an array of cookies, or an object of origins. */
+bool export_read_kind(Reader *reader, Kind kind, State *state, GError **error);
+void export_write_kind(Buffer *out, Kind kind, const State *state);
+
+/* What export_write_kind() wrote for each kind. */
+typedef struct {
+	Span kinds[KIND_COUNT];
+} StateText;
+
+/* Appends the state that the parts make up together, without reading them. No two may share a scope. */
+void export_splice(Buffer *out, const StateText *parts, size_t count);

@@ -1,0 +1,111 @@
+#include "lib/host.h"
+
+#define HOST_MAX_BYTES 255
+
+static bool is_host_char(char c)
+{
+	return g_ascii_isalnum(c) || c == '.' || (g_ascii_isgraph(c) && !strchr("/\\?#@\"<>|^%", c));
+}
+
+char *host_canonical_domain(Span domain)
+{
+	if (!domain.len || domain.len > (size_t)4 * HOST_MAX_BYTES ||
+	    !g_utf8_validate_len(domain.data, domain.len, NULL))
+		return NULL;
+
+	g_autofree char *name = g_ascii_strdown(domain.data, (gssize)domain.len);
+
+	if (!g_str_is_ascii(name)) {
+		bool dotted = name[0] == '.';
+		g_autofree char *ascii = g_hostname_to_ascii(name + dotted);
+
+		if (!ascii)
+			return NULL;
+		g_free(name);
+		name = g_strconcat(dotted ? "." : "", ascii, NULL);
+	}
+	for (const char *at = name; *at; at++)
+		if (!is_host_char(*at))
+			return NULL;
+	return strlen(name) <= HOST_MAX_BYTES && host_of(name).len ? g_steal_pointer(&name) : NULL;
+}
+
+char *host_canonical_origin(Span origin)
+{
+	if (!origin.len || memchr(origin.data, '\0', origin.len))
+		return NULL;
+
+	g_autofree char *text = g_strndup(origin.data, origin.len);
+	g_autofree char *scheme = NULL, *user = NULL, *host = NULL, *path = NULL, *query = NULL,
+			*fragment = NULL;
+	int port;
+
+	if (!g_uri_split(text, G_URI_FLAGS_NONE, &scheme, &user, &host, &port, &path, &query, &fragment,
+	                 NULL) ||
+	    !scheme || user || query || fragment || (*path && strcmp(path, "/") != 0))
+		return NULL;
+
+	int default_port = strcmp(scheme, "https") == 0 ? 443 : strcmp(scheme, "http") == 0 ? 80 : 0;
+	g_autofree char *bracketed = host && strchr(host, ':') ? g_strdup_printf("[%s]", host) : NULL;
+	g_autofree char *name = host_canonical_domain(span_of(bracketed ? bracketed : host));
+
+	if (!default_port || !name || name[0] == '.')
+		return NULL;
+	if (port < 0 || port == default_port)
+		return g_strdup_printf("%s://%s", scheme, name);
+	return g_strdup_printf("%s://%s:%d", scheme, name, port);
+}
+
+char *host_origin_of_url(const char *url)
+{
+	const char *authority = url ? strstr(url, "://") : NULL;
+
+	if (!authority)
+		return NULL;
+	authority += strlen("://");
+
+	size_t len = strcspn(authority, "/?#");
+	const char *user_end = memrchr(authority, '@', len);
+	const char *host = user_end ? user_end + 1 : authority;
+	g_autofree char *origin =
+		g_strdup_printf("%.*s%.*s", (int)(authority - url), url, (int)(authority + len - host), host);
+
+	return host_canonical_origin(span_of(origin));
+}
+
+char *host_canonical_site(Span site)
+{
+	g_autofree char *domain = host_canonical_domain(site);
+
+	if (!domain || strpbrk(domain, "*,") || strstr(domain, ".."))
+		return NULL;
+
+	Span host = host_of(domain);
+
+	return strchr(host.data + host.len, ':') ? NULL : g_strndup(host.data, host.len);
+}
+
+Span host_of(const char *scope)
+{
+	const char *slash = strrchr(scope, '/');
+	const char *start = slash ? slash + 1 : scope + (scope[0] == '.');
+	const char *bracket = strchr(start, ']');
+	const char *end = bracket ? bracket + 1 : strchrnul(start, ':');
+
+	return span_between(start, end > start && end[-1] == '.' ? end - 1 : end);
+}
+
+Span host_group(Span host)
+{
+	const char *last = memrchr(host.data, '.', host.len);
+	const char *before = last ? memrchr(host.data, '.', (size_t)(last - host.data)) : NULL;
+
+	return before ? span_between(before + 1, host.data + host.len) : host;
+}
+
+Span host_parent(Span host)
+{
+	const char *dot = memchr(host.data, '.', host.len);
+
+	return dot ? span_between(dot + 1, host.data + host.len) : SPAN_NONE;
+}
