@@ -1,0 +1,6 @@
+#include "fcgi/settings.h"
+
+int main(int argc, char **argv)
+{
+	return command_main(&authstated, argv);
+}

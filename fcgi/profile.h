@@ -1,0 +1,67 @@
+/* One profile in memory: its head, those of its rows that were loaded, and their sealing. No database here.
+ */
+#pragma once
+
+#include "fcgi/keyring.h"
+#include "lib/history.h"
+#include "lib/owner.h"
+
+#define SITE_ID_BYTES 16
+#define REVISION_CHARS 22
+
+/* The profile that stands for those of a user's profiles that have no row. */
+#define PROFILE_INHERITED ""
+
+typedef struct {
+	char id[SITE_ID_BYTES];
+	Span sealed;  /* as stored; absent for a new row */
+	Buffer plain; /* once opened */
+	bool opened;
+	State *state;    /* once unpacked */
+	bool changed;    /* set by whoever changes `state` */
+	Buffer resealed; /* from profile_seal(): to be stored, or empty if the row is to be deleted */
+} Row;
+
+typedef struct {
+	Owner owner;
+	History history;
+	char revision[REVISION_CHARS + 1];
+	gint64 size;                 /* of all rows' plaintext */
+	char digest[SEAL_TAG_BYTES]; /* of all rows' tags, which shows a row that is missing or from the past
+	                              */
+	SealKey *key;                /* lent, and wiped when the profile is freed */
+	GTree *rows;
+	bool replaces_rows; /* every stored row is to be deleted */
+	Buffer sealed;      /* the head, from profile_seal() */
+} Profile;
+
+/* An empty profile at version 0, with no data key. */
+Profile *profile_new(const Owner *owner, SealKey *key);
+void profile_free(Profile *profile);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
+
+/* Opens a head that was stored under the profile `name`. */
+bool profile_open_head(Profile *profile, const Keyring *keyring, const char *name, Span sealed,
+                       GError **error);
+
+/* The row for a domain or origin; an empty one if there is none yet. */
+Row *profile_row_for(Profile *profile, const char *scope);
+
+/* Takes a stored row, whose bytes must outlive the profile. */
+bool profile_add_row(Profile *profile, Span id, Span sealed, GError **error);
+
+/* Once every row is added: fails if they are not the rows that the head was saved with. */
+bool profile_check_rows(const Profile *profile, GError **error);
+
+/* Opens and unpacks the row. The profile keeps the state. */
+State *profile_row_state(Profile *profile, Row *row, GError **error);
+
+/* Appends the entries of `sites` (NULL for all) as a state. Every row must have been added. */
+bool profile_write_state(Profile *profile, Sites *sites, Buffer *out, GError **error);
+
+/* Drops the entries of `sites` (NULL for all), and moves the rest to a new data key.
+ * A row that is dropped whole is not opened, so damage to it does no harm. */
+bool profile_drop(Profile *profile, Sites *sites, GError **error);
+
+/* Seals the changed rows and the head, and brings the size, the digest and the revision up to date. */
+void profile_seal(Profile *profile, const Keyring *keyring);

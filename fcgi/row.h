@@ -1,0 +1,12 @@
+/* The plaintext of one row of user_auth_sites: the number of kinds, each kind's JSON ready for
+ * splicing, and then the time at which each entry's value last changed, in the entries' order. */
+#pragma once
+
+#include "lib/export.h"
+
+/* Appends nothing for a state with no entries. */
+void row_pack(Buffer *out, const State *state);
+
+/* Both point into `plain`. An empty span is a row with no entries. */
+bool row_text(Span plain, StateText *text);
+State *row_unpack(Span plain);

@@ -1,0 +1,234 @@
+#include "fcgi/store.h"
+
+/* Beyond this many rows, one statement for all of them is cheaper than one for each. */
+#define MAX_SINGLE_LOADS 32
+
+Store *store_new(const char *database_url, const Keyring *keyring)
+{
+	Store *store = g_new(Store, 1);
+
+	*store = (Store){ db_new(database_url), keyring, seal_key_new() };
+	return store;
+}
+
+void store_free(Store *store)
+{
+	db_free(store->db);
+	seal_key_free(store->data_key);
+	g_free(store);
+}
+
+/* Queues a statement whose parameters are the first `names` parts of the owner, and then `more`. */
+static void queue(Store *store, Statement statement, const Owner *owner, size_t names, const Span *more,
+                  size_t count)
+{
+	Span params[DB_MAX_PARAMS];
+
+	for (size_t i = 0; i < names + count; i++)
+		params[i] = i < names ? span_of(owner->names[i]) : more[i - names];
+	db_queue(store->db, statement, params, names + count);
+}
+
+static void queue_for_user(Store *store, Statement statement, const Owner *owner)
+{
+	queue(store, statement, owner, OWNER_PROFILE, NULL, 0);
+}
+
+static void queue_for_profile(Store *store, Statement statement, const Profile *profile, const Span *more,
+                              size_t count)
+{
+	queue(store, statement, &profile->owner, OWNER_PARTS, more, count);
+}
+
+static void take_columns(Profile *profile, const PGresult *heads, int index)
+{
+	profile->history.version = db_number(heads, index, COLUMN_VERSION);
+	profile->history.cleared_at_version = db_number(heads, index, COLUMN_CLEARED_AT_VERSION);
+	g_strlcpy(profile->revision, db_value(heads, index, COLUMN_REVISION).data, sizeof profile->revision);
+}
+
+bool store_open_head(Store *store, Profile *profile, const PGresult *heads, int index, GError **error)
+{
+	take_columns(profile, heads, index);
+	return profile_open_head(profile, store->keyring, db_value(heads, index, COLUMN_PROFILE).data,
+	                         db_value(heads, index, COLUMN_SEALED), error);
+}
+
+static bool add_rows(Profile *profile, const PGresult *result, GError **error)
+{
+	for (int i = 0; i < PQntuples(result); i++) {
+		Span id = db_value(result, i, COLUMN_SITE_ID);
+
+		if (id.data && !profile_add_row(profile, id, db_value(result, i, COLUMN_SEALED), error))
+			return false;
+	}
+	return true;
+}
+
+Profile *store_read(Store *store, const Owner *owner, const char *known, const char *revision_suffix,
+                    bool *unchanged, GError **error)
+{
+	g_autoptr(Profile) profile = profile_new(owner, store->data_key);
+
+	queue_for_profile(store, SQL_READ, profile, (Span[]){ span_of(revision_suffix), span_of(known) }, 2);
+
+	PGresult **results = db_run(store->db, error);
+
+	if (!results)
+		return NULL;
+
+	int head = 0;
+
+	while (head < PQntuples(*results) && db_value(*results, head, COLUMN_SITE_ID).data)
+		head++;
+
+	bool stored = head < PQntuples(*results);
+
+	if (stored)
+		take_columns(profile, *results, head);
+
+	g_autofree char *tag = g_strconcat(profile->revision, revision_suffix, NULL);
+
+	*unchanged = strstr(known, tag) != NULL;
+	if (stored && !*unchanged &&
+	    !(store_open_head(store, profile, *results, head, error) && add_rows(profile, *results, error) &&
+	      profile_check_rows(profile, error)))
+		return NULL;
+	return g_steal_pointer(&profile);
+}
+
+void store_begin(Store *store)
+{
+	db_queue(store->db, SQL_BEGIN, NULL, 0);
+}
+
+void store_lock_user(Store *store, const Owner *owner)
+{
+	queue_for_user(store, SQL_LOCK_USER, owner);
+}
+
+/* Runs the queue, and returns the last statement's result. */
+static const PGresult *run(Store *store, GError **error)
+{
+	PGresult **results = db_run(store->db, error);
+
+	while (results && PQresultStatus(results[1]) != PGRES_PIPELINE_SYNC)
+		results++;
+	return results ? *results : NULL;
+}
+
+static bool take_head(Store *store, Profile *profile, const PGresult *heads, HeadNeed need, GError **error)
+{
+	return !PQntuples(heads) ||
+	       store_open_head(store, profile, heads, 0, need == HEAD_NEEDED ? error : NULL) ||
+	       need == HEAD_DISPENSABLE;
+}
+
+/* A missing row cannot be locked, so the first writer makes it and the others wait for that one. */
+static bool create_or_lock(Store *store, Profile *profile, HeadNeed need, GError **error)
+{
+	enum {
+		INHERITED = 1,
+		CREATED,
+		LOCKED
+	};
+
+	store_lock_user(store, &profile->owner);
+	queue_for_user(store, SQL_INHERITED_HEAD, &profile->owner);
+	queue_for_profile(store, SQL_CREATE_HEAD, profile, NULL, 0);
+	queue_for_profile(store, SQL_LOCK_HEAD, profile, NULL, 0);
+
+	PGresult **results = db_run(store->db, error);
+
+	if (!results)
+		return false;
+
+	bool created = PQntuples(results[CREATED]);
+
+	if (!created && !PQntuples(results[LOCKED]))
+		return problem_set(error, PROBLEM_DATABASE_UNAVAILABLE,
+		                   "the profile's row was deleted meanwhile");
+	if (!take_head(store, profile, results[created ? INHERITED : LOCKED], need, error))
+		return false;
+	if (created)
+		seal_key_set(profile->key, NULL);
+	return true;
+}
+
+Profile *store_lock(Store *store, const Owner *owner, HeadNeed need, GError **error)
+{
+	g_autoptr(Profile) profile = profile_new(owner, store->data_key);
+
+	queue_for_profile(store, SQL_LOCK_HEAD, profile, NULL, 0);
+
+	const PGresult *heads = run(store, error);
+
+	if (!heads || !(PQntuples(heads) ? take_head(store, profile, heads, need, error)
+	                                 : create_or_lock(store, profile, need, error)))
+		return NULL;
+	return g_steal_pointer(&profile);
+}
+
+static bool run_loads(Store *store, Profile *profile, GError **error)
+{
+	PGresult **results = db_run(store->db, error);
+
+	for (; results && PQresultStatus(*results) != PGRES_PIPELINE_SYNC; results++)
+		if (!add_rows(profile, *results, error))
+			return false;
+	return results != NULL;
+}
+
+bool store_load_all(Store *store, Profile *profile, GError **error)
+{
+	queue_for_profile(store, SQL_ALL_ROWS, profile, NULL, 0);
+	return run_loads(store, profile, error);
+}
+
+bool store_load_wanted(Store *store, Profile *profile, GError **error)
+{
+	if (!profile->size || !g_tree_nnodes(profile->rows))
+		return true;
+	if (g_tree_nnodes(profile->rows) > MAX_SINGLE_LOADS)
+		return store_load_all(store, profile, error);
+	TREE_FOR_EACH(node, profile->rows)
+		queue_for_profile(store, SQL_ONE_ROW, profile,
+		                  &(Span){ g_tree_node_key(node), SITE_ID_BYTES }, 1);
+	return run_loads(store, profile, error);
+}
+
+bool store_save(Store *store, const Profile *profile, const char *run_id, AfterSave after, GError **error)
+{
+	g_auto(Buffer) versions = { 0 };
+
+	if (profile->replaces_rows)
+		queue_for_profile(store, SQL_DELETE_ALL_ROWS, profile, NULL, 0);
+	TREE_FOR_EACH(node, profile->rows) {
+		const Row *row = g_tree_node_value(node);
+		Span params[] = { { row->id, SITE_ID_BYTES }, buffer_span(&row->resealed) };
+
+		if (row->resealed.len)
+			queue_for_profile(store, SQL_SAVE_ROW, profile, params, 2);
+		else if (row->changed)
+			queue_for_profile(store, SQL_DELETE_ROW, profile, params, 1);
+	}
+	buffer_add_number(&versions, profile->history.version);
+	buffer_add_number(&versions, profile->history.cleared_at_version);
+
+	Span head[] = { buffer_span(&profile->sealed),
+		        { versions.data, sizeof(gint64) },
+		        { versions.data + sizeof(gint64), sizeof(gint64) },
+		        span_of(profile->revision),
+		        span_of(run_id) };
+
+	queue_for_profile(store, SQL_SAVE_HEAD, profile, head, G_N_ELEMENTS(head));
+	if (after == THEN_COMMIT)
+		db_queue(store->db, SQL_COMMIT, NULL, 0);
+	return run(store, error) != NULL;
+}
+
+const PGresult *store_list(Store *store, const Owner *owner, GError **error)
+{
+	queue_for_user(store, SQL_LIST_HEADS, owner);
+	return run(store, error);
+}
