@@ -2,6 +2,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(BASE_CFLAGS) $(SERVICE_CFLAGS) $(A
 AM_CFLAGS = $(PROJECT_CFLAGS)
 ARFLAGS = cr
 
+# All programs are built into bin/, since cdp-agent/ is a folder of objects.
 bin_PROGRAMS =
 CLEANFILES =
 EXTRA_DIST = autogen.sh build-aux/embed scripts/authstate-local.in $(migrations)
@@ -71,9 +72,9 @@ libservice_a_SOURCES = \
 	fcgi/worker.c fcgi/worker.h
 nodist_libservice_a_SOURCES = migrations.c
 
-bin_PROGRAMS += authstated
-authstated_SOURCES = fcgi/main.c
-authstated_LDADD = $(service_libs)
+bin_PROGRAMS += bin/authstated
+bin_authstated_SOURCES = fcgi/main.c
+bin_authstated_LDADD = $(service_libs)
 
 nginxdir = $(pkgdatadir)/nginx
 dist_nginx_DATA = \
@@ -88,9 +89,10 @@ migrations.c: $(migrations) $(srcdir)/build-aux/embed
 	$(AM_V_GEN)$(SHELL) $(srcdir)/build-aux/embed migrations $(migrations) >$@.new && mv $@.new $@
 
 # One copy of authstate-local uses the build tree, and the installed one uses what is installed.
-noinst_SCRIPTS = authstate-local
-authstate-local: $(srcdir)/scripts/authstate-local.in Makefile
-	$(AM_V_GEN)$(SED) 's|@AUTHSTATED[@]|$(abs_builddir)/authstated|; s|@NGINX_FILES[@]|$(abs_srcdir)/nginx|' \
+noinst_SCRIPTS = bin/authstate-local
+bin/authstate-local: $(srcdir)/scripts/authstate-local.in Makefile
+	@$(MKDIR_P) bin
+	$(AM_V_GEN)$(SED) 's|@AUTHSTATED[@]|$(abs_builddir)/bin/authstated|; s|@NGINX_FILES[@]|$(abs_srcdir)/nginx|' \
 		$(srcdir)/scripts/authstate-local.in >$@.new && chmod 755 $@.new && mv $@.new $@
 
 install-exec-local:
@@ -102,7 +104,7 @@ install-exec-local:
 uninstall-local:
 	rm -f "$(DESTDIR)$(bindir)/authstate-local"
 
-CLEANFILES += migrations.c authstate-local
+CLEANFILES += migrations.c bin/authstate-local
 endif
 
 # The agent.

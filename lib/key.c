@@ -28,22 +28,17 @@ static bool read_partition(Reader *reader, void *target, GError **error)
 	return shape_read(reader, fields, UNKNOWN_IGNORED, target, error);
 }
 
-#define COOKIE_KEY_FIELDS                                                                                    \
-	{ "name", shape_string, offsetof(Parts, name), true },                                               \
-		{ "domain", shape_string, offsetof(Parts, scope), true },                                    \
-		{ "path", shape_string, offsetof(Parts, path), false },                                      \
-	{                                                                                                    \
-		"partitionKey", read_partition, offsetof(Parts, partition), false                            \
-	}
-#define STORAGE_KEY_FIELDS                                                                                   \
-	{ "origin", shape_string, offsetof(Parts, scope), true },                                            \
-	{                                                                                                    \
-		"key", shape_string, offsetof(Parts, name), true                                             \
-	}
-#define AGE_FIELD                                                                                            \
-	{                                                                                                    \
-		"ms", shape_count, offsetof(Parts, ms), false                                                \
-	}
+/* clang-format off */
+#define COOKIE_KEY_FIELDS \
+	{ "name", shape_string, offsetof(Parts, name), true }, \
+	{ "domain", shape_string, offsetof(Parts, scope), true }, \
+	{ "path", shape_string, offsetof(Parts, path), false }, \
+	{ "partitionKey", read_partition, offsetof(Parts, partition), false }
+#define STORAGE_KEY_FIELDS \
+	{ "origin", shape_string, offsetof(Parts, scope), true }, \
+	{ "key", shape_string, offsetof(Parts, name), true }
+#define AGE_FIELD { "ms", shape_count, offsetof(Parts, ms), false }
+/* clang-format on */
 
 static const Field cookie_fields[][6] = {
 	[KEY_ALONE] = { COOKIE_KEY_FIELDS },

@@ -26,12 +26,12 @@ typedef struct {
 extern const OwnerPartInfo owner_parts[OWNER_PARTS];
 
 /* Rows for shape_read(), for an Owner at this offset of the target. */
-#define OWNER_FIELDS(offset)                                                                                 \
-	{ "tenant_id", shape_label, (offset) + offsetof(Owner, names[OWNER_TENANT]), false },                \
-		{ "user_id", shape_label, (offset) + offsetof(Owner, names[OWNER_USER]), false },            \
-	{                                                                                                    \
-		"profile", shape_label, (offset) + offsetof(Owner, names[OWNER_PROFILE]), false              \
-	}
+/* clang-format off */
+#define OWNER_FIELDS(offset) \
+	{ "tenant_id", shape_label, (offset) + offsetof(Owner, names[OWNER_TENANT]), false }, \
+	{ "user_id", shape_label, (offset) + offsetof(Owner, names[OWNER_USER]), false }, \
+	{ "profile", shape_label, (offset) + offsetof(Owner, names[OWNER_PROFILE]), false }
+/* clang-format on */
 
 void owner_clear(Owner *owner);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Owner, owner_clear)
