@@ -1,0 +1,58 @@
+import { once } from 'node:events';
+import http from 'node:http';
+import { buffer } from 'node:stream/consumers';
+import { close, listen } from './server.js';
+
+/** Stands in front of the service, and spoils the replies to commits once the service has acted on them. */
+export class FaultyProxy {
+  /** Each commit's body, parsed. */
+  commits = [];
+  /** How many replies are being held. */
+  held = 0;
+  #server = http.createServer((request, response) => this.#forward(request, response).catch(() => response.destroy()));
+  #target;
+  #losing = false;
+  #released;
+  #release;
+
+  static async start(targetUrl) {
+    const proxy = new FaultyProxy();
+    proxy.#target = targetUrl;
+    proxy.url = `http://127.0.0.1:${await listen(proxy.#server)}`;
+    return proxy;
+  }
+
+  stop() {
+    return close(this.#server);
+  }
+
+  /** From now on the connection is cut instead of answering. */
+  loseReplies() {
+    this.#losing = true;
+  }
+
+  /** From now on replies wait for `mend()`. */
+  holdReplies() {
+    this.#released = new Promise((resolve) => (this.#release = resolve));
+  }
+
+  mend() {
+    this.#losing = false;
+    this.#release?.();
+  }
+
+  async #forward(request, response) {
+    const { method, headers, url } = request;
+    const body = await buffer(request);
+    const [reply] = await once(http.request(this.#target + url, { method, headers, agent: false }).end(body), 'response');
+    const replyBody = await buffer(reply);
+    if (url.endsWith('/commit')) {
+      this.commits.push(JSON.parse(body));
+      this.held++;
+      await this.#released;
+      this.held--;
+      if (this.#losing) return response.destroy();
+    }
+    response.writeHead(reply.statusCode, reply.headers).end(replyBody);
+  }
+}

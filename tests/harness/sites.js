@@ -1,0 +1,78 @@
+import fs from 'node:fs';
+import http from 'node:http';
+import https from 'node:https';
+import path from 'node:path';
+import { scratchDir } from './files.js';
+import { output } from './programs.js';
+import { close, listen } from './server.js';
+
+let certificate;
+
+async function makeCertificate() {
+  const cwd = scratchDir();
+  const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=fixture.test';
+  await output('openssl', [...request.split(' '), '-keyout', 'key', '-out', 'cert'], { cwd });
+  return { key: fs.readFileSync(path.join(cwd, 'key')), cert: fs.readFileSync(path.join(cwd, 'cert')) };
+}
+
+/**
+ * Every *.test site, over http and https. A path that is not set up is an empty page.
+ * Each instance has new ports, and therefore origins whose storage is empty.
+ */
+export class Sites {
+  /** Each request so far: {host, path, cookie}. The Cookie header has one character for each byte. */
+  requests = [];
+  #servers;
+  #ports;
+  #replies = new Map();
+
+  static async start() {
+    const sites = new Sites();
+    const answer = (request, response) => sites.#answer(request, response);
+    certificate ??= makeCertificate();
+    sites.#servers = [http.createServer(answer), https.createServer(await certificate, answer)];
+    const [plain, secure] = await Promise.all(sites.#servers.map(listen));
+    sites.#ports = { http: plain, https: secure };
+    return sites;
+  }
+
+  async stop() {
+    await Promise.all(this.#servers.map(close));
+  }
+
+  origin(host = 'a.test', scheme = 'http') {
+    return `${scheme}://${host}:${this.#ports[scheme]}`;
+  }
+
+  /** Sets up a new path on every host, and returns its address at `origin`. */
+  serve(origin, { status = 200, headers = {}, html = '', script }) {
+    const route = `/${this.#replies.size}`;
+    this.#replies.set(route, { status, headers, html, script });
+    return origin + route;
+  }
+
+  /** The address of a page that sends these Set-Cookie lines. */
+  settingCookies(origin, ...lines) {
+    return this.serve(origin, { headers: { 'Set-Cookie': lines } });
+  }
+
+  /** Has `browser` visit `origin`, and returns the name=value pairs that it sent, sorted. */
+  async cookiesSentBy(browser, origin = this.origin()) {
+    const url = this.serve(origin, {});
+    await (await browser.open(url)).close();
+    const { cookie } = this.requests.find((request) => origin + request.path === url);
+    return cookie ? cookie.split('; ').sort() : [];
+  }
+
+  #answer(request, response) {
+    const { status = 200, headers = {}, html = '', script } = this.#replies.get(request.url) ?? {};
+    this.requests.push({ host: request.headers.host, path: request.url, cookie: request.headers.cookie });
+    response.writeHead(status, {
+      'Content-Type': script ? 'text/javascript' : 'text/html',
+      'Cache-Control': 'no-store',
+      ...headers,
+    });
+    // The icon keeps the browser from asking for one later. With a Buffer, Node sends headers as Latin-1.
+    response.end(Buffer.from(script ?? `<!doctype html><link rel="icon" href="data:,">${html}`));
+  }
+}
