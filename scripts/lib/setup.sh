@@ -1,0 +1,93 @@
+# shellcheck shell=bash
+# Installing what is missing, and building. Sourcing this also moves to the top of the source tree.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
+. scripts/lib/common.sh
+PATH=$PATH:/usr/sbin:/sbin
+cores=$(nproc)
+
+product_packages=(gcc libc6-dev make autoconf automake pkgconf libglib2.0-dev libjson-c-dev libsodium-dev
+	libfcgi-dev libpq-dev libsoup-3.0-dev postgresql nginx curl chromium chromium-sandbox)
+
+has_program() {
+	command -v "$1" >/dev/null
+}
+
+has_library() {
+	pkg-config --exists "$1" 2>/dev/null
+}
+
+# Looks for what a Debian package provides, so that a copy from anywhere else serves too.
+has_package() {
+	case $1 in
+	libc6-dev) gcc -E -include stdio.h -x c /dev/null >/dev/null 2>&1 ;;
+	pkgconf) has_program pkg-config ;;
+	libglib2.0-dev) has_library glib-2.0 ;;
+	libjson-c-dev) has_library json-c ;;
+	libfcgi-dev) has_library fcgi ;;
+	lib*-dev) has_library "${1%-dev}" ;;
+	check) has_library check ;;
+	postgresql) compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || has_program initdb ;;
+	# Chromium needs its setuid helper only where an ordinary user may not make namespaces.
+	chromium-sandbox) [[ -u /usr/lib/chromium/chrome-sandbox ]] || unshare --user true 2>/dev/null || ((EUID == 0)) ;;
+	procps) has_program ps ;;
+	nodejs) has_program node ;;
+	*) has_program "$1" ;;
+	esac
+}
+
+# install_packages [PACKAGE...]: installs whichever is missing of these and of the product's own.
+install_packages() {
+	local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -q -y -o DPkg::Lock::Timeout=120)
+	for package in "${product_packages[@]}" "$@"; do
+		has_package "$package" || missing+=("$package")
+	done
+	((${#missing[@]})) || return 0
+
+	local advice="install these Debian packages, or your system's equivalents, and run this again: ${missing[*]}"
+	has_program apt-get || fail "there is no apt-get here; $advice"
+	if ((EUID != 0)); then
+		has_program sudo || fail "there is no sudo here; as root, $advice"
+		apt=(sudo "${apt[@]}")
+	fi
+	say "Installing ${missing[*]}"
+	# One unreachable source fails the update, though the others may have all that is needed.
+	"${apt[@]}" update || true
+	"${apt[@]}" install --no-install-recommends "${missing[@]}" || fail "apt-get failed; $advice"
+	if [[ -d /run/systemd/system && " ${missing[*]} " =~ \ (nginx|postgresql)\  ]]; then
+		echo "Debian starts nginx and PostgreSQL as system services. Only their programs are needed here, so unless"
+		echo "you use those services, you can turn them off: systemctl disable --now nginx postgresql"
+	fi
+}
+
+# The same, followed by the Node modules of the tests, benchmarks and linters.
+install_packages_and_modules() {
+	install_packages nodejs npm "$@"
+	if [[ ! node_modules/.package-lock.json -nt package-lock.json ]]; then
+		say "Installing the Node modules"
+		npm ci --no-audit --no-fund
+	fi
+}
+
+# configure_tree NAME [OPTION...]: configures build/NAME, unless it has these options already.
+configure_tree() {
+	local tree=build/$1
+	shift
+	mkdir -p "$tree" 2>/dev/null || true
+	[[ -w $tree ]] || fail "cannot write to $PWD/$tree; does another user own it?"
+	[[ -x configure && -f Makefile.in ]] || quietly "$tree/autogen.log" ./autogen.sh
+	[[ -f $tree/Makefile && $(cat "$tree/options" 2>/dev/null) == "$PWD $*" ]] && return
+
+	# make does not notice new options by itself.
+	rm -rf "$tree"
+	mkdir "$tree"
+	quietly "$tree/configure.log" env -C "$tree" ../../configure "$@"
+	echo "$PWD $*" >"$tree/options"
+}
+
+# build_tree NAME [OPTION...]: brings build/NAME up to date, and puts its programs first on PATH.
+build_tree() {
+	configure_tree "$@"
+	quietly "build/$1/make.log" make -C "build/$1" -j "$cores"
+	PATH=$PWD/build/$1/bin:$PATH
+}
