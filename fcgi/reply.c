@@ -1,6 +1,6 @@
 #include "fcgi/reply.h"
 
-#define SCHEMA_VERSION 1
+#include "lib/api.h"
 
 static const char *status_phrase(int status)
 {
@@ -88,41 +88,19 @@ void reply_not_modified(Request *request, const Profile *profile)
 	add_snapshot_headers(request, profile);
 }
 
-/* A caller limited to some sites learns of no other site, not even that it was cleared. */
-static Sites *visible_clears(Sites *cleared, Sites *allowed)
-{
-	Sites *visible = sites_new();
-
-	TREE_FOR_EACH(node, cleared) {
-		const Site *site = g_tree_node_value(node);
-
-		if (sites_cover(allowed, site->name.data))
-			sites_add(visible, site->name, site->version);
-	}
-	if (!allowed)
-		return visible;
-	TREE_FOR_EACH(node, allowed) {
-		const Site *site = g_tree_node_value(node);
-		gint64 version = sites_version_for(cleared, site->name.data);
-
-		if (version)
-			sites_add(visible, site->name, version);
-	}
-	return visible;
-}
-
 bool reply_snapshot(Request *request, Profile *profile, bool with_state, const GArray *changes,
                     GError **error)
 {
 	const History *history = &profile->history;
-	g_autoptr(Sites) cleared = visible_clears(history->cleared_sites, request->caller.sites);
+	/* A caller limited to some sites learns of no other, not even that it was cleared. */
+	g_autoptr(Sites) cleared = sites_within(history->cleared_sites, request->caller.sites);
 	Buffer *out = &request->reply;
 
 	buffer_add_char(out, '{');
 	owner_write(out,
 	            &(Owner){ { profile->owner.names[OWNER_TENANT], profile->owner.names[OWNER_USER] } });
 	json_encode_count_member(out, "version", history->version);
-	json_encode_count_member(out, "schema_version", SCHEMA_VERSION);
+	json_encode_count_member(out, "schema_version", API_SCHEMA_VERSION);
 	if (history->cleared_at_version)
 		json_encode_count_member(out, "cleared_at_version", history->cleared_at_version);
 	sites_write_versions(out, "cleared_sites", cleared);

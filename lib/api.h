@@ -1,5 +1,7 @@
-/* The service's paths. */
+/* What the service and its clients agree on. */
 #pragma once
+
+#define API_SCHEMA_VERSION 1
 
 #define API_BASE "/api/v1/internal/auth-state"
 

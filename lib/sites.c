@@ -70,6 +70,31 @@ bool sites_cover(Sites *sites, const char *scope)
 	return !sites || sites_version_for(sites, scope) > 0;
 }
 
+void sites_remove_from(Sites *sites, State *state)
+{
+	STATE_FOR_EACH_SCOPE(scope, state)
+		if (sites_cover(sites, scope->name))
+			state_remove_scope(state, *scope);
+}
+
+Sites *sites_within(Sites *sites, Sites *limit)
+{
+	if (!sites || !limit)
+		return sites_copy(sites ? sites : limit);
+
+	Sites *within = sites_new(), *both[] = { sites, limit };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(both); i++) {
+		TREE_FOR_EACH(node, both[i]) {
+			Span name = ((const Site *)g_tree_node_value(node))->name;
+
+			if (sites_cover(sites, name.data) && sites_cover(limit, name.data))
+				sites_add(within, name, sites_version_for(sites, name.data));
+		}
+	}
+	return within;
+}
+
 static Sites *sites_at(void *target)
 {
 	Sites **sites = target;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/shape.h"
+#include "lib/state.h"
 
 typedef struct {
 	Span name; /* canonical, and followed by a NUL */
@@ -28,6 +29,13 @@ gint64 sites_version_for(Sites *sites, const char *scope);
 
 /* Whether a domain or origin belongs to one of the sites. NULL stands for every site. */
 bool sites_cover(Sites *sites, const char *scope);
+
+/* Removes from a state every scope that the sites cover. */
+void sites_remove_from(Sites *sites, State *state);
+
+/* A new set: what `limit` covers of `sites`, with the versions that it has there. NULL stands for every site.
+ */
+Sites *sites_within(Sites *sites, Sites *limit);
 
 /* As JSON: an array of names, or an object of versions. The ReadFuncs' target is a `Sites *`, made if NULL.
  */

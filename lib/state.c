@@ -184,11 +184,15 @@ void state_remove_scope(State *state, Scope scope)
 
 StateWalk state_walk(const State *state)
 {
-	return (StateWalk){ .next_scope = g_tree_node_first(state->shelves) };
+	return (StateWalk){ .next_scope = g_tree_node_first(state->shelves), .last_kind = KIND_COUNT };
 }
 
 StateWalk state_walk_in(const State *state, Scope scope)
 {
+	if (!*scope.name)
+		return (StateWalk){ .next_scope = g_tree_lower_bound(state->shelves, &scope),
+			            .last_kind = scope.kind };
+
 	const Shelf *shelf = find_shelf(state, scope);
 
 	return (StateWalk){ .next_entry = shelf ? g_tree_node_first(shelf->slots) : NULL };
@@ -207,14 +211,16 @@ static void *advance(GTreeNode **node)
 
 const Entry *state_next(StateWalk *walk)
 {
-	while (!walk->next_entry && walk->next_scope)
-		walk->next_entry = g_tree_node_first(((Shelf *)advance(&walk->next_scope))->slots);
+	for (const Shelf *shelf; !walk->next_entry && (shelf = (const Shelf *)state_next_scope(walk));)
+		walk->next_entry = g_tree_node_first(shelf->slots);
 	return advance(&walk->next_entry);
 }
 
 const Scope *state_next_scope(StateWalk *walk)
 {
-	return advance(&walk->next_scope);
+	const Scope *scope = advance(&walk->next_scope);
+
+	return scope && scope->kind <= walk->last_kind ? scope : NULL;
 }
 
 bool entry_equal(const Entry *a, const Entry *b)

@@ -49,7 +49,11 @@ void state_remove_scope(State *state, Scope scope);
 /* A walk may remove or replace the entry or the scope that it is at. */
 typedef struct {
 	GTreeNode *next_scope, *next_entry;
+	Kind last_kind;
 } StateWalk;
+
+/* For state_walk_in(): every scope of one kind. */
+#define SCOPE_ALL(kind) ((Scope){ kind, "" })
 
 StateWalk state_walk(const State *state);
 StateWalk state_walk_in(const State *state, Scope scope);
