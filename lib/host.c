@@ -2,9 +2,27 @@
 
 #define HOST_MAX_BYTES 255
 
-static bool is_host_char(char c)
+/* Browsers allow more in a host than DNS does. A site is typed by a person, so there the rest is a slip. */
+#define HOST_PUNCTUATION ".-_!$&'()*+,;=`{}~"
+#define SITE_PUNCTUATION ".-_"
+
+static bool is_bracketed_ipv6(const char *name)
 {
-	return g_ascii_isalnum(c) || c == '.' || (g_ascii_isgraph(c) && !strchr("/\\?#@\"<>|^%", c));
+	if (name[0] != '[' || !g_str_has_suffix(name, "]"))
+		return false;
+
+	g_autofree char *address = g_strndup(name + 1, strlen(name) - strlen("[]"));
+
+	return strchr(address, ':') && !strchr(address, '%') && g_hostname_is_ip_address(address);
+}
+
+/* Colons and brackets belong to IPv6 alone. Elsewhere they would make a scope that reads back as another. */
+static bool is_host(const char *name, const char *punctuation)
+{
+	for (const char *at = name; *at; at++)
+		if (!g_ascii_isalnum(*at) && !strchr(punctuation, *at))
+			return is_bracketed_ipv6(name);
+	return true;
 }
 
 char *host_canonical_domain(Span domain)
@@ -24,9 +42,8 @@ char *host_canonical_domain(Span domain)
 		g_free(name);
 		name = g_strconcat(dotted ? "." : "", ascii, NULL);
 	}
-	for (const char *at = name; *at; at++)
-		if (!is_host_char(*at))
-			return NULL;
+	if (!is_host(name + (name[0] == '.'), HOST_PUNCTUATION))
+		return NULL;
 	return strlen(name) <= HOST_MAX_BYTES && host_of(name).len ? g_steal_pointer(&name) : NULL;
 }
 
@@ -64,7 +81,8 @@ char *host_origin_of_url(const char *url)
 		return NULL;
 	authority += strlen("://");
 
-	size_t len = strcspn(authority, "/?#");
+	/* To a browser, a backslash ends the host as a slash does. */
+	size_t len = strcspn(authority, "/\\?#");
 	const char *user_end = memrchr(authority, '@', len);
 	const char *host = user_end ? user_end + 1 : authority;
 	g_autofree char *origin =
@@ -77,12 +95,13 @@ char *host_canonical_site(Span site)
 {
 	g_autofree char *domain = host_canonical_domain(site);
 
-	if (!domain || strpbrk(domain, "*,") || strstr(domain, ".."))
+	if (!domain || strstr(domain, ".."))
 		return NULL;
 
 	Span host = host_of(domain);
+	g_autofree char *name = g_strndup(host.data, host.len);
 
-	return strchr(host.data + host.len, ':') ? NULL : g_strndup(host.data, host.len);
+	return is_host(name, SITE_PUNCTUATION) ? g_steal_pointer(&name) : NULL;
 }
 
 Span host_of(const char *scope)
