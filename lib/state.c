@@ -72,6 +72,8 @@ State *state_copy(const State *state)
 {
 	State *copy = state_new();
 
+	STATE_FOR_EACH_SCOPE(scope, state)
+		state_add_scope(copy, *scope);
 	STATE_FOR_EACH(entry, state)
 		state_put(copy, entry);
 	return copy;
