@@ -2,7 +2,7 @@
 
 typedef struct {
 	Sites *sites; /* NULL for everything */
-	bool all_profiles;
+	bool all_profiles, all_profiles_given;
 } Extent;
 
 static void extent_clear(Extent *extent)
@@ -23,6 +23,9 @@ static bool read_parameter(Extent *extent, const char *name, const char *value, 
 	if (strcmp(name, "all_profiles") != 0)
 		return problem_set(error, PROBLEM_INVALID_QUERY,
 		                   "the query may hold only site and all_profiles");
+	if (extent->all_profiles_given)
+		return problem_set(error, PROBLEM_INVALID_QUERY, "all_profiles was sent more than once");
+	extent->all_profiles_given = true;
 	extent->all_profiles = g_ascii_strcasecmp(value, "true") == 0;
 	return extent->all_profiles || g_ascii_strcasecmp(value, "false") == 0 ||
 	       problem_set(error, PROBLEM_INVALID_QUERY, "all_profiles must be true or false");
