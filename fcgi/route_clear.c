@@ -93,6 +93,9 @@ bool state_delete(Request *request, GError **error)
 {
 	g_auto(Extent) extent = { 0 };
 
+	if (request->body.len && !span_is(buffer_span(&request->body), "{}"))
+		return problem_set(error, PROBLEM_INVALID_QUERY,
+		                   "a clear takes no body; put site and all_profiles in the query");
 	if (!read_query(request_param(request, "QUERY_STRING"), &extent, error))
 		return false;
 	store_begin(request->store);

@@ -38,6 +38,10 @@ bool tokens_post(Request *request, GError **error)
 	g_auto(Claims) claims = { .expires_at = DEFAULT_TTL_S };
 	g_auto(Buffer) token = { 0 };
 
+	/* Ignoring ?read_only=true would give a token more power than was meant. */
+	if (*request_param(request, "QUERY_STRING"))
+		return problem_set(error, PROBLEM_INVALID_QUERY,
+		                   "a token's limits go in the body, not the query");
 	if (request->body.len &&
 	    !reader_document(buffer_span(&request->body), (unsigned)request->limits->depth, read_order,
 	                     &claims, error))

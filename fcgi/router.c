@@ -54,7 +54,7 @@ static bool dispatch(Request *request, GError **error)
 	const Route *route = find_route(request, error);
 
 	return route && access_check(request, route->need, error) &&
-	       (strcmp(route->method, "POST") != 0 || request_read_body(request, error)) &&
+	       (strcmp(route->method, "GET") == 0 || request_read_body(request, error)) &&
 	       route->handle(request, error);
 }
 
