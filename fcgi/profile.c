@@ -76,7 +76,7 @@ bool profile_open_head(Profile *profile, const Keyring *keyring, const char *nam
 	Span root = span_take(&rest, SEAL_ROOT_BYTES), digest = span_take(&rest, SEAL_TAG_BYTES);
 
 	profile->size = span_take_number(&rest);
-	if (!history_unpack(&profile->history, rest))
+	if (!digest.data || !history_unpack(&profile->history, rest))
 		return unreadable(error, "its head row has an unknown format");
 	seal_key_set(profile->key, root.data);
 	memcpy(profile->digest, digest.data, SEAL_TAG_BYTES);

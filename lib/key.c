@@ -113,7 +113,7 @@ bool key_read(Reader *reader, Kind kind, KeyForm form, Key *key, GError **error)
 
 static Span take_part(Span *rest)
 {
-	const char *separator = memchr(rest->data, SEPARATOR, rest->len);
+	const char *separator = rest->data ? memchr(rest->data, SEPARATOR, rest->len) : NULL;
 	Span part = span_take(rest, separator ? (size_t)(separator - rest->data) : rest->len);
 
 	span_take(rest, separator ? 1 : 0);

@@ -23,7 +23,7 @@ static bool fail(Reader *reader, const char *expected)
 
 static inline char current(const Reader *reader)
 {
-	return reader->at < reader->end ? *reader->at : (char)0;
+	return (char)(reader->at < reader->end ? *reader->at : 0);
 }
 
 static inline bool accept_byte(Reader *reader, char wanted)
