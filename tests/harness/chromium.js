@@ -5,14 +5,14 @@ import { chromium as playwright } from 'playwright-core';
 import { atExit } from './cleanup.js';
 import { scratchDir } from './files.js';
 import { cleanEnv, isRoot } from './programs.js';
+import { freePort } from './server.js';
 import { valuesOf } from './state.js';
 import { DEADLINE_MS, waitFor } from './wait.js';
 
-const EXECUTABLE = process.env.CHROMIUM || 'chromium';
+export const EXECUTABLE = process.env.CHROMIUM || 'chromium';
 
-// It can reach nothing but loopback, where the fixture sites' certificate is self-signed.
-const FLAGS = [
-  '--headless',
+/** With these a browser can reach nothing but loopback, where the fixture sites' certificate is self-signed. */
+export const FLAGS = [
   '--disable-gpu',
   '--disable-quic',
   '--no-first-run',
@@ -24,7 +24,6 @@ const FLAGS = [
   '--password-store=basic',
   '--ignore-certificate-errors',
   '--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost',
-  ...(isRoot ? ['--no-sandbox'] : []),
 ];
 
 // Storage crosses to and from pages as JSON text of pairs, which keeps any key and any code unit.
@@ -65,10 +64,18 @@ export class Chromium {
     return browser;
   }
 
+  /** One that something else is to start, on a free port. Until then nothing answers at its `url`. */
+  static async absent() {
+    const browser = new Chromium();
+    browser.port = await freePort();
+    return browser;
+  }
+
   /** Starts the process: after the first time, on the same port. */
   async launch({ keepProfile = false, attach = true } = {}) {
     if (!keepProfile) this.profileDir = path.join(scratchDir(), 'profile');
-    const args = [...FLAGS, `--remote-debugging-port=${this.port ?? 0}`, `--user-data-dir=${this.profileDir}`];
+    const args = ['--headless', ...FLAGS, `--remote-debugging-port=${this.port ?? 0}`, `--user-data-dir=${this.profileDir}`];
+    if (isRoot) args.push('--no-sandbox');
     // Its own process group, so that killing it takes its renderers too.
     const child = spawn(EXECUTABLE, [...args, 'about:blank'], {
       detached: true,
@@ -97,6 +104,15 @@ export class Chromium {
     this.context.setDefaultTimeout(DEADLINE_MS);
   }
 
+  async detach() {
+    await this.#client?.close();
+  }
+
+  /** A browser context that Playwright creates and owns. */
+  newContext() {
+    return this.#client.newContext();
+  }
+
   get url() {
     return `http://127.0.0.1:${this.port}`;
   }
@@ -117,7 +133,7 @@ export class Chromium {
   async kill() {
     this.#killGroup();
     await this.#exited;
-    await this.#client?.close();
+    await this.detach();
   }
 
   /** A new browser takes the port. With `keepProfile` the old one first quits, saving its profile for the new one. */
@@ -153,6 +169,20 @@ export class Chromium {
     return page;
   }
 
+  /** Loads a page in a tab that is then closed, and returns its title. */
+  async visit(url) {
+    const page = await this.open(url);
+    const title = await page.title();
+    await page.close();
+    return title;
+  }
+
+  /** The ids of the targets of one type. Hidden tabs are of type 'other'. */
+  async targets(type) {
+    const { targetInfos } = await this.send('Target.getTargets');
+    return targetInfos.filter((target) => target.type === type).map(({ targetId }) => targetId);
+  }
+
   /** The cookies as CDP gives them. */
   async cookieJar() {
     return (await this.send('Storage.getCookies')).cookies;
@@ -165,6 +195,10 @@ export class Chromium {
 
   async setCookies(...cookies) {
     await this.send('Storage.setCookies', { cookies });
+  }
+
+  deleteCookies(...cookies) {
+    return this.setCookies(...cookies.map((one) => ({ ...one, expires: 1 })));
   }
 
   /** An origin's localStorage, read in a tab that is then closed. */

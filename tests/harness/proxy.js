@@ -3,14 +3,17 @@ import http from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { close, listen } from './server.js';
 
-/** Stands in front of the service, and spoils the replies to commits once the service has acted on them. */
+/** Stands in front of the service, and cuts requests off, or spoils the replies to commits that it has acted on. */
 export class FaultyProxy {
   /** Each commit's body, parsed. */
   commits = [];
+  /** How many commits were cut off before they reached the service. */
+  blocked = 0;
   /** How many replies are being held. */
   held = 0;
   #server = http.createServer((request, response) => this.#forward(request, response).catch(() => response.destroy()));
   #target;
+  #blocking = false;
   #losing = false;
   #released;
   #release;
@@ -26,6 +29,11 @@ export class FaultyProxy {
     return close(this.#server);
   }
 
+  /** From now on no request reaches the service. */
+  block() {
+    this.#blocking = true;
+  }
+
   /** From now on the connection is cut instead of answering. */
   loseReplies() {
     this.#losing = true;
@@ -37,16 +45,21 @@ export class FaultyProxy {
   }
 
   mend() {
-    this.#losing = false;
+    this.#blocking = this.#losing = false;
     this.#release?.();
   }
 
   async #forward(request, response) {
     const { method, headers, url } = request;
+    const isCommit = url.endsWith('/commit');
     const body = await buffer(request);
+    if (this.#blocking) {
+      if (isCommit) this.blocked++;
+      return response.destroy();
+    }
     const [reply] = await once(http.request(this.#target + url, { method, headers, agent: false }).end(body), 'response');
     const replyBody = await buffer(reply);
-    if (url.endsWith('/commit')) {
+    if (isCommit) {
       this.commits.push(JSON.parse(body));
       this.held++;
       await this.#released;

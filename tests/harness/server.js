@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import http from 'node:http';
 
 const usedPorts = new Set();
 
@@ -20,4 +21,12 @@ export async function close(server) {
   server.close();
   server.closeAllConnections();
   await closed;
+}
+
+/** A loopback port on which nothing listens. */
+export async function freePort() {
+  const server = http.createServer();
+  const port = await listen(server);
+  await close(server);
+  return port;
 }

@@ -5,6 +5,7 @@ import path from 'node:path';
 import { scratchDir } from './files.js';
 import { output } from './programs.js';
 import { close, listen } from './server.js';
+import { times } from './state.js';
 
 let certificate;
 
@@ -44,10 +45,13 @@ export class Sites {
     return `${scheme}://${host}:${this.#ports[scheme]}`;
   }
 
-  /** Sets up a new path on every host, and returns its address at `origin`. */
-  serve(origin, { status = 200, headers = {}, html = '', script }) {
+  /**
+   * Sets up a new path on every host, and returns its address at `origin`. The reply is {status, headers} with either
+   * `html` or a bare `body`, all optional, or a function that makes one of the request.
+   */
+  serve(origin, reply) {
     const route = `/${this.#replies.size}`;
-    this.#replies.set(route, { status, headers, html, script });
+    this.#replies.set(route, reply);
     return origin + route;
   }
 
@@ -56,23 +60,30 @@ export class Sites {
     return this.serve(origin, { headers: { 'Set-Cookie': lines } });
   }
 
+  /** The address of a page that runs `script` as it loads. */
+  running(origin, script) {
+    return this.serve(origin, { html: `<body><script>${script}</script>` });
+  }
+
+  /** localStorage for `count` different sites, each holding `items`. */
+  storageOfMany(count, items) {
+    return Object.fromEntries(times(count, (index) => [this.origin(`site${index}.test`), items]));
+  }
+
   /** Has `browser` visit `origin`, and returns the name=value pairs that it sent, sorted. */
   async cookiesSentBy(browser, origin = this.origin()) {
     const url = this.serve(origin, {});
-    await (await browser.open(url)).close();
+    await browser.visit(url);
     const { cookie } = this.requests.find((request) => origin + request.path === url);
     return cookie ? cookie.split('; ').sort() : [];
   }
 
   #answer(request, response) {
-    const { status = 200, headers = {}, html = '', script } = this.#replies.get(request.url) ?? {};
+    const reply = this.#replies.get(request.url.split('?')[0]) ?? {};
+    const { status = 200, headers = {}, html = '', body } = typeof reply === 'function' ? reply(request) : reply;
     this.requests.push({ host: request.headers.host, path: request.url, cookie: request.headers.cookie });
-    response.writeHead(status, {
-      'Content-Type': script ? 'text/javascript' : 'text/html',
-      'Cache-Control': 'no-store',
-      ...headers,
-    });
+    response.writeHead(status, { 'Content-Type': 'text/html', 'Cache-Control': 'no-store', ...headers });
     // The icon keeps the browser from asking for one later. With a Buffer, Node sends headers as Latin-1.
-    response.end(Buffer.from(script ?? `<!doctype html><link rel="icon" href="data:,">${html}`));
+    response.end(Buffer.from(body ?? `<!doctype html><link rel="icon" href="data:,">${html}`));
   }
 }

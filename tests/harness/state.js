@@ -23,3 +23,8 @@ export function valuesOf(cookies) {
 export function times(count, make) {
   return Array.from({ length: count }, (_, index) => make(index));
 }
+
+/** A state with one cookie, `sid`. */
+export function session(value, fields) {
+  return { cookies: [cookie('sid', value, fields)] };
+}
