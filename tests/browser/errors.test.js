@@ -44,7 +44,7 @@ describe('cdp-agent, when something is wrong', () => {
   }
 
   it('stages nothing from an address that is not the service', async () => {
-    const { agent } = await world.newTask();
+    const agent = await world.newAgent();
 
     await agent.with({ api: world.api.with({ url: world.sites.origin('127.0.0.1') }) }).refuse(/service|--url/, 'stage');
 
@@ -82,7 +82,7 @@ describe('cdp-agent, when something is wrong', () => {
   });
 
   it('exits 2 on a wrong call, and names the mistake', async () => {
-    const { agent } = await world.newTask();
+    const agent = await world.newAgent();
 
     for (const [args, env, pattern] of [
       [['stage'], { AUTHSTATE_URL: undefined }, /--url/],
@@ -101,7 +101,7 @@ describe('cdp-agent, when something is wrong', () => {
   });
 
   it('has help for each command', async () => {
-    const { agent } = await world.newTask();
+    const agent = await world.newAgent();
 
     for (const command of COMMANDS) {
       const { stdout } = assertStatus(await agent.try(command, '--help'), 0);
@@ -111,7 +111,7 @@ describe('cdp-agent, when something is wrong', () => {
 
   it("names a token's file that is missing, and reads it once it is there", async () => {
     const file = path.join(scratchDir(), 'secret-file');
-    const agent = (await world.newTask()).agent.with({ env: { AUTHSTATE_TOKEN: undefined, AUTHSTATE_TOKEN_FILE: file } });
+    const agent = (await world.newAgent()).with({ env: { AUTHSTATE_TOKEN: undefined, AUTHSTATE_TOKEN_FILE: file } });
 
     await agent.refuse(/secret-file/, 'stage');
     fs.writeFileSync(file, `${world.api.token}\n`, { mode: 0o600 });

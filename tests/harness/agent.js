@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { readText, scratchDir } from './files.js';
 import { assertRefusal, assertStatus, program, start } from './programs.js';
 import { Resident } from './resident.js';
@@ -126,4 +127,9 @@ export class Agent {
   read(name) {
     return JSON.parse(readText(this.path(name)));
   }
+}
+
+/** The end of a `run` command line, for a task that visits `urls` and prints their titles. */
+export function visiting(...urls) {
+  return ['--', process.execPath, fileURLToPath(new URL('visit.js', import.meta.url)), ...urls];
 }

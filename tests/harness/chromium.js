@@ -49,6 +49,12 @@ export function writeStorage(frame, items) {
   }, JSON.stringify(Object.entries(items)));
 }
 
+/** Sends a Playwright page to `url`, and returns its title there. */
+export async function titleAt(page, url) {
+  await page.goto(url);
+  return page.title();
+}
+
 /** A real Chromium on a debugging port of its own, with Playwright attached as a task's client would be. */
 export class Chromium {
   #child;
@@ -109,8 +115,10 @@ export class Chromium {
   }
 
   /** A browser context that Playwright creates and owns. */
-  newContext() {
-    return this.#client.newContext();
+  async newContext() {
+    const context = await this.#client.newContext();
+    context.setDefaultTimeout(DEADLINE_MS);
+    return context;
   }
 
   get url() {
@@ -152,7 +160,7 @@ export class Chromium {
     if (!this.running) return this.launch();
     const [blank, ...others] = this.context.pages();
     if (blank?.url() !== 'about:blank') throw new Error('the first tab must stay blank');
-    await Promise.all(others.map((page) => page.close()));
+    await Promise.all([...others, ...this.#client.contexts().slice(1)].map((opened) => opened.close()));
     this.context.removeAllListeners('page');
     await this.send('Storage.clearCookies');
   }
@@ -172,9 +180,7 @@ export class Chromium {
   /** Loads a page in a tab that is then closed, and returns its title. */
   async visit(url) {
     const page = await this.open(url);
-    const title = await page.title();
-    await page.close();
-    return title;
+    return page.title().finally(() => page.close());
   }
 
   /** The ids of the targets of one type. Hidden tabs are of type 'other'. */

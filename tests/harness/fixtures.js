@@ -52,6 +52,9 @@ export function useTasks(options) {
     return { agent: proxied, browser, resident: await proxied.reside() };
   };
 
+  /** An agent for commands that reach no browser, or that start their own. */
+  world.newAgent = async () => new Agent({ api: world.api, browser: await Chromium.absent() });
+
   beforeEach(async () => {
     taken = 0;
     world.sites = await Sites.start();

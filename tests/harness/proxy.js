@@ -15,6 +15,7 @@ export class FaultyProxy {
   #target;
   #blocking = false;
   #losing = false;
+  #expired;
   #released;
   #release;
 
@@ -44,6 +45,11 @@ export class FaultyProxy {
     this.#released = new Promise((resolve) => (this.#release = resolve));
   }
 
+  /** From now on the service takes this run token for a bad one. */
+  expire(token) {
+    this.#expired = `Bearer ${token}`;
+  }
+
   mend() {
     this.#blocking = this.#losing = false;
     this.#release?.();
@@ -57,6 +63,7 @@ export class FaultyProxy {
       if (isCommit) this.blocked++;
       return response.destroy();
     }
+    if (this.#expired && headers.authorization === this.#expired) headers.authorization = 'Bearer expired';
     const [reply] = await once(http.request(this.#target + url, { method, headers, agent: false }).end(body), 'response');
     const replyBody = await buffer(reply);
     if (isCommit) {
