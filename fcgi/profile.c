@@ -220,7 +220,7 @@ static bool keep_others(Profile *profile, Sites *sites, State *kept, GError **er
 
 		Row *row = profile_row_for(profile, site->name.data);
 
-		damage_dropped |= !row->sealed.data || !open_row(profile, row, NULL);
+		damage_dropped |= !open_row(profile, row, NULL);
 		toggle(profile->digest, row->sealed);
 		g_tree_remove(profile->rows, row->id);
 	}

@@ -269,10 +269,12 @@ TEST_EACH(damaged_row_can_be_dropped, cures)
 	assert_holds(&read, NULL, sites ? splits[0][2] : "{}");
 }
 
-TEST(dropping_one_site_does_not_hide_the_loss_of_another)
+static const char *const bystanders[] = { "b.test", "x.b.test", "never-stored.test" };
+
+TEST_EACH(dropping_one_site_does_not_hide_the_loss_of_another, bystanders)
 {
 	g_auto(Held) saved = stored(), damaged = loaded(&saved);
-	g_autoptr(Sites) sites = site("b.test");
+	g_autoptr(Sites) sites = site(bystanders[row]);
 	g_autoptr(GError) error = NULL;
 
 	row_of(&damaged, "a.test")->sealed = SPAN_NONE;
