@@ -39,6 +39,7 @@ test_altered_token_is_refused() {
 	for altered in "${token%.*}.${narrow#*.}" "${token%.*}" "${token%?}" x; do
 		refused 401 unauthorized as_run "$altered" snapshot
 		refused 401 unauthorized as_run "$altered" commit 0 '' "$(sid 1)"
+		expect_header WWW-Authenticate Bearer
 	done
 }
 
