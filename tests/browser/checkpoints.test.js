@@ -42,7 +42,9 @@ describe("a resident's checkpoint", () => {
   it('has what a short-lived same-site frame wrote, and nothing of a cross-site one', async () => {
     const { sites } = world;
     const [sameSite, crossSite] = ['login.a.test', 'b.test'].map((host) => sites.origin(host));
-    const html = [sameSite, crossSite].map((origin) => `<iframe src="${sites.running(origin, WRITE)}" onload="this.remove()"></iframe>`);
+    const html = [sameSite, crossSite].map(
+      (origin) => `<iframe src="${sites.running(origin, WRITE)}" onload="this.remove()"></iframe>`,
+    );
     const { agent, browser } = await world.liveTask();
 
     const page = await browser.open(sites.serve(sites.origin(), { html: html.join('') }));
@@ -54,7 +56,9 @@ describe("a resident's checkpoint", () => {
   it('has what a page wrote as it was left', async () => {
     const { sites } = world;
     const { agent, browser } = await world.liveTask();
-    const page = await agent.toolCall(() => browser.open(sites.running(sites.origin(), `onpagehide = () => { ${WRITE} }`)));
+    const page = await agent.toolCall(() =>
+      browser.open(sites.running(sites.origin(), `onpagehide = () => { ${WRITE} }`)),
+    );
 
     await page.goto(sites.origin('b.test'));
 
@@ -78,7 +82,10 @@ describe("a resident's checkpoint", () => {
     const { agent, browser } = await world.liveTask();
     const page = await browser.open(origin);
 
-    const [dialog] = await Promise.all([page.waitForEvent('dialog'), page.evaluate(`${WRITE}; void setTimeout(alert)`)]);
+    const [dialog] = await Promise.all([
+      page.waitForEvent('dialog'),
+      page.evaluate(`${WRITE}; void setTimeout(alert)`),
+    ]);
 
     await assertExportHas(agent, origin).finally(() => dialog.dismiss());
   });

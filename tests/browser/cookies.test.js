@@ -39,7 +39,10 @@ describe('cookies that Chromium treats in its own way', () => {
     const { agent, browser } = await world.begunTask({ cookies });
 
     assert.deepEqual(await world.sites.cookiesSentBy(browser), ['-1=1', '0=1', 'null=1', 'undefined=1']);
-    assert.deepEqual((await browser.cookieJar()).map((one) => one.session), [true, true, true, true]);
+    assert.deepEqual(
+      (await browser.cookieJar()).map((one) => one.session),
+      [true, true, true, true],
+    );
     await agent.finishUnchanged();
   });
 
@@ -119,7 +122,9 @@ describe('cookies that Chromium treats in its own way', () => {
   });
 
   it('stay in the store when it holds more of one site than Chromium takes', async () => {
-    const { agent, browser, injected } = await world.begunTask({ cookies: times(200, (index) => cookie(`c${index}`, '1')) });
+    const { agent, browser, injected } = await world.begunTask({
+      cookies: times(200, (index) => cookie(`c${index}`, '1')),
+    });
 
     assert.ok(injected.skipped.length > 0);
     assert.ok((await browser.cookieJar()).length >= 150);

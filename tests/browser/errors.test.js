@@ -46,7 +46,9 @@ describe('cdp-agent, when something is wrong', () => {
   it('stages nothing from an address that is not the service', async () => {
     const agent = await world.newAgent();
 
-    await agent.with({ api: world.api.with({ url: world.sites.origin('127.0.0.1') }) }).refuse(/service|--url/, 'stage');
+    await agent
+      .with({ api: world.api.with({ url: world.sites.origin('127.0.0.1') }) })
+      .refuse(/service|--url/, 'stage');
 
     assert.ok(!fs.existsSync(agent.path('base.json')));
   });

@@ -20,7 +20,9 @@ describe('a browser that loses its state', () => {
   async function interrupt({ agent, browser }, command, action) {
     const earlier = await browser.targets('other');
     const running = agent.start(command, '--json');
-    const tab = await waitFor('a hidden tab', async () => (await browser.targets('other')).find((id) => !earlier.includes(id)));
+    const tab = await waitFor('a hidden tab', async () =>
+      (await browser.targets('other')).find((id) => !earlier.includes(id)),
+    );
     running.kill('SIGSTOP');
     await action(tab).finally(() => running.kill('SIGCONT'));
     return running.ended;

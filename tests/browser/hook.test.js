@@ -13,7 +13,10 @@ const event = (name, call) => ({ hook_event_name: name, ...call });
 const NAVIGATE = tool('mcp__playwright__browser_navigate');
 const CLIENTS = {
   'Playwright MCP': { step: NAVIGATE, close: tool('mcp__playwright__browser_close') },
-  'chrome-devtools-mcp': { step: tool('mcp__chrome-devtools__navigate_page'), close: tool('mcp__chrome-devtools__close_page') },
+  'chrome-devtools-mcp': {
+    step: tool('mcp__chrome-devtools__navigate_page'),
+    close: tool('mcp__chrome-devtools__close_page'),
+  },
   'agent-browser': { step: bash('cd app && agent-browser open a.test'), close: bash('agent-browser close') },
 };
 
@@ -74,11 +77,14 @@ describe('hook', () => {
     const { agent } = await stagedTask();
 
     for (const flag of ['--profile', '--session', '--state']) {
-      assert.match(await agent.hook(event('PreToolUse', bash(`agent-browser ${flag} own open a.test`))), /agent-browser/);
+      assert.match(
+        await agent.hook(event('PreToolUse', bash(`agent-browser ${flag} own open a.test`))),
+        /agent-browser/,
+      );
     }
   });
 
-  it("exports after a call whose reply is large and holds any text", async () => {
+  it('exports after a call whose reply is large and holds any text', async () => {
     const { agent, browser } = await world.begunTask();
     await browser.setCookies(cookie('sid', '1'));
 

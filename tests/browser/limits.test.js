@@ -16,7 +16,10 @@ describe("a site that goes over the service's limit", () => {
 
   async function assertOnlyTheBigSiteIsLeftOut({ skipped }) {
     const { api, sites } = world;
-    assert.deepEqual(skipped.map(({ scope, reason }) => [scope.includes('big.test'), reason]), [[true, 'too_large']]);
+    assert.deepEqual(
+      skipped.map(({ scope, reason }) => [scope.includes('big.test'), reason]),
+      [[true, 'too_large']],
+    );
     assert.deepEqual([await api.cookies(), await api.storage()], [{ sid: '1' }, { [sites.origin()]: { token: '1' } }]);
   }
 

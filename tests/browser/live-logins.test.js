@@ -129,7 +129,9 @@ describe('two browsers with residents', () => {
   it('stop committing a key that their pages rewrite in answer to each other, and report it', async () => {
     const { api, sites } = world;
     const version = async () => (await api.snapshot()).version;
-    await openInBoth(sites.running(sites.origin(), "onstorage = ({ key }) => key === 'tick' && (localStorage.tick = Math.random())"));
+    await openInBoth(
+      sites.running(sites.origin(), "onstorage = ({ key }) => key === 'tick' && (localStorage.tick = Math.random())"),
+    );
 
     await writeStorage(a.page, { tick: 'first' });
 

@@ -14,7 +14,15 @@ const SERVER = fileURLToPath(new URL('../../node_modules/@playwright/mcp/cli.js'
 async function inSession({ agent, browser }, action) {
   const client = new Client({ name: 'authstate-tests', version: '1' });
   const cwd = scratchDir();
-  const args = [SERVER, '--cdp-endpoint', browser.url, '--output-dir', path.join(cwd, 'output'), '--snapshot-mode', 'none'];
+  const args = [
+    SERVER,
+    '--cdp-endpoint',
+    browser.url,
+    '--output-dir',
+    path.join(cwd, 'output'),
+    '--snapshot-mode',
+    'none',
+  ];
   const hook = async (name, members) => assert.equal(await agent.hook({ hook_event_name: name, ...members }), '');
 
   async function call(name, input) {
@@ -59,7 +67,9 @@ describe('Playwright MCP with the hooks around each call', () => {
   for (const [flow, begin] of Object.entries(FLOWS)) {
     it(`stays signed in after its browser is killed, and in a later task, with ${flow}`, async () => {
       const { bank, sites } = world;
-      const form = sites.serve(bank.origin, { html: `<form action="${bank.signInUrl}"><button>Sign in</button></form>` });
+      const form = sites.serve(bank.origin, {
+        html: `<form action="${bank.signInUrl}"><button>Sign in</button></form>`,
+      });
       const [first, end] = await begin();
 
       await inSession(first, async (call) => {

@@ -22,7 +22,10 @@ describe("the user's remote browser and a task", () => {
     const { agent, browser } = await world.newTask();
 
     await bank.signIn(remote.browser);
-    const { stderr } = assertStatus(await agent.with({ browser: remote.browser }).try('stage', '--flush', remote.agent.dir), 0);
+    const { stderr } = assertStatus(
+      await agent.with({ browser: remote.browser }).try('stage', '--flush', remote.agent.dir),
+      0,
+    );
     assert.equal(stderr, '');
     await agent.run('inject');
     assert.equal(await bank.use(browser), 'signed in');
@@ -38,7 +41,10 @@ describe("the user's remote browser and a task", () => {
     await remote.browser.kill();
 
     for (const dir of [remote.agent.dir, scratchDir()]) {
-      const { stdout, stderr } = assertStatus(await agent.with({ browser: remote.browser }).try('stage', '--flush', dir), 0);
+      const { stdout, stderr } = assertStatus(
+        await agent.with({ browser: remote.browser }).try('stage', '--flush', dir),
+        0,
+      );
       assert.equal(stdout, '1\n');
       assert.match(stderr, /flush/);
     }
@@ -104,6 +110,9 @@ describe("the user's remote browser and a task", () => {
 
     assert.equal(await agent.toolCall(() => bank.use(browser)), 'signed in');
     assert.deepEqual(await browser.storage(sites.origin('www.a.test')), {});
-    assert.deepEqual([await browser.cookies(), await api.cookies()], [{ refresh: bank.token }, { refresh: bank.token }]);
+    assert.deepEqual(
+      [await browser.cookies(), await api.cookies()],
+      [{ refresh: bank.token }, { refresh: bank.token }],
+    );
   });
 });

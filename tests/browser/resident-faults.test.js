@@ -145,9 +145,12 @@ describe('a resident, when things fail', () => {
     const { api, bank, stack } = world;
     const { agent, browser } = await world.liveTask(session('1'));
     await agent.toolCall(() => bank.signIn(browser));
-    await stack.sql("DELETE FROM user_auth_sites WHERE user_id = :'user'; DELETE FROM user_auth_states WHERE user_id = :'user'", {
-      user: api.user,
-    });
+    await stack.sql(
+      "DELETE FROM user_auth_sites WHERE user_id = :'user'; DELETE FROM user_auth_states WHERE user_id = :'user'",
+      {
+        user: api.user,
+      },
+    );
 
     await agent.toolCall(() => browser.setCookies(cookie('theme', 'dark')));
 

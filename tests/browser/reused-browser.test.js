@@ -7,7 +7,10 @@ import { cookie, inDays, session } from '../harness/state.js';
 describe('a browser that already holds something', () => {
   const world = useTasks();
 
-  const heldBy = async (browser) => ({ ...(await browser.cookies()), ...(await browser.storage(world.sites.origin())) });
+  const heldBy = async (browser) => ({
+    ...(await browser.cookies()),
+    ...(await browser.storage(world.sites.origin())),
+  });
   const stored = async () => ({ ...(await world.api.cookies()), ...(await world.api.storage())[world.sites.origin()] });
   const login = () => ({ ...session('stored'), local_storage: { [world.sites.origin()]: { token: 'stored' } } });
   const STORED = { sid: 'stored', token: 'stored' };

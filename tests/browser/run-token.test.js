@@ -94,7 +94,10 @@ describe('an executor with a run token', () => {
     const { token, expires_at: expiresAt } = await manager.run('token', '--ttl', '1');
 
     assert.ok(expiresAt);
-    await assertBecomes(async () => JSON.parse((await manager.withRunToken(token).try('stage', '--json')).stdout).code, 'unauthorized');
+    await assertBecomes(
+      async () => JSON.parse((await manager.withRunToken(token).try('stage', '--json')).stdout).code,
+      'unauthorized',
+    );
   });
 
   it("reads the token's file again when the service refuses it", async () => {
@@ -102,7 +105,10 @@ describe('an executor with a run token', () => {
     const { agent, browser, token } = await taskWithToken('--run-id', 'first');
     const file = path.join(scratchDir(), 'token');
     fs.writeFileSync(file, token, { mode: 0o600 });
-    await agent.through(proxy).with({ env: { AUTHSTATE_RUN_TOKEN_FILE: file } }).reside();
+    await agent
+      .through(proxy)
+      .with({ env: { AUTHSTATE_RUN_TOKEN_FILE: file } })
+      .reside();
 
     fs.writeFileSync(file, await api.runToken({ run_id: 'second' }));
     proxy.expire(token);

@@ -42,15 +42,25 @@ describe('run', () => {
 
     const result = await agent.with({ dir: 'relative', env: { ...withheld, KEPT: '1' } }).try('run', '--', 'env');
 
-    const env = Object.fromEntries(assertStatus(result, 0).stdout.split('\n').map((line) => line.split('=')));
+    const env = Object.fromEntries(
+      assertStatus(result, 0)
+        .stdout.split('\n')
+        .map((line) => line.split('=')),
+    );
     assert.deepEqual([env.CDP_URL, env.AUTHSTATE_DIR, env.KEPT], [browser.url, path.join(env.HOME, 'relative'), '1']);
-    assert.deepEqual(Object.keys(withheld).filter((name) => name in env), []);
+    assert.deepEqual(
+      Object.keys(withheld).filter((name) => name in env),
+      [],
+    );
   });
 
   it('gives its command its own standard input, output and error, and takes its status', async () => {
     const agent = (await world.newTask()).agent.with({ input: 'typed' });
 
-    const { stdout, stderr } = assertStatus(await agent.try('run', '--', 'sh', '-c', 'cat; echo warned >&2; exit 7'), 7);
+    const { stdout, stderr } = assertStatus(
+      await agent.try('run', '--', 'sh', '-c', 'cat; echo warned >&2; exit 7'),
+      7,
+    );
 
     assert.deepEqual([stdout, stderr], ['typed', 'warned\n']);
     assertStatus(await agent.try('run', '--', 'sh', '-c', 'kill -KILL $$'), 128 + 9);

@@ -17,7 +17,11 @@ describe("a resident's seeding of storage", () => {
     'a redirect': (browser, url) =>
       browser.open(world.sites.serve(world.sites.origin('b.test'), { status: 302, headers: { Location: url } })),
     'a same-site frame': async (browser, url) =>
-      (await browser.open(world.sites.serve(world.sites.origin('www.a.test'), { html: `<iframe src="${url}"></iframe>` }))).frames()[1],
+      (
+        await browser.open(
+          world.sites.serve(world.sites.origin('www.a.test'), { html: `<iframe src="${url}"></iframe>` }),
+        )
+      ).frames()[1],
     'a popup with no opener': async (browser, url) => {
       const page = await browser.open(world.sites.origin('b.test'));
       const [popup] = await Promise.all([
@@ -39,7 +43,10 @@ describe("a resident's seeding of storage", () => {
 
   it('is complete before the first script, with 4 MB', async () => {
     const { browser } = await world.liveTask(stored({ a: 'x'.repeat(4_000_000), token: 'stored' }));
-    const url = world.sites.running(world.sites.origin(), 'document.title = localStorage.a.length + localStorage.token');
+    const url = world.sites.running(
+      world.sites.origin(),
+      'document.title = localStorage.a.length + localStorage.token',
+    );
 
     assert.equal(await browser.visit(url), '4000000stored');
   });
@@ -60,7 +67,9 @@ describe("a resident's seeding of storage", () => {
 
   it('leaves alone the origins that are not visited, in the browser and in the store', async () => {
     const { api, sites } = world;
-    const { agent, browser, resident } = await world.liveTask({ local_storage: sites.storageOfMany(200, { token: 'stored' }) });
+    const { agent, browser, resident } = await world.liveTask({
+      local_storage: sites.storageOfMany(200, { token: 'stored' }),
+    });
     const before = await api.snapshot();
 
     assert.deepEqual(await agent.toolCall(() => browser.storage(sites.origin('site7.test'))), { token: 'stored' });

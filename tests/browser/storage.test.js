@@ -48,7 +48,12 @@ describe('localStorage', () => {
 
   it('is kept apart by scheme and by host', async () => {
     const { sites } = world;
-    const origins = [sites.origin(), sites.origin('a.test', 'https'), sites.origin('www.a.test'), sites.origin('127.0.0.1')];
+    const origins = [
+      sites.origin(),
+      sites.origin('a.test', 'https'),
+      sites.origin('www.a.test'),
+      sites.origin('127.0.0.1'),
+    ];
 
     const { browser } = await world.begunTask({ local_storage: Object.fromEntries(origins.map((at) => [at, { at }])) });
 
@@ -138,7 +143,10 @@ describe('localStorage', () => {
       local_storage: { [full]: { cache: 'x'.repeat(6_000_000) }, [other]: { token: '1' } },
     });
 
-    assert.deepEqual(injected.skipped.map(({ scope }) => scope), [full]);
+    assert.deepEqual(
+      injected.skipped.map(({ scope }) => scope),
+      [full],
+    );
     assert.deepEqual([await browser.cookies(), await browser.storage(other)], [{ sid: '1' }, { token: '1' }]);
     await agent.finishUnchanged();
   });

@@ -140,7 +140,10 @@ describe('the work folder', () => {
   it("belongs to the task's user after stage --owner, and still does after commit --keep", async () => {
     const { agent, browser } = await world.newTask();
     const owner = isRoot ? '12345:23456' : `${process.getuid()}:${process.getgid()}`;
-    const owners = () => new Set([agent.dir, ...filesUnder(agent.dir)].map((file) => fs.statSync(file)).map(({ uid, gid }) => `${uid}:${gid}`));
+    const owners = () =>
+      new Set(
+        [agent.dir, ...filesUnder(agent.dir)].map((file) => fs.statSync(file)).map(({ uid, gid }) => `${uid}:${gid}`),
+      );
 
     await agent.run('stage', '--owner', owner);
     assert.deepEqual(owners(), new Set([owner]));

@@ -46,7 +46,12 @@ export class Agent {
     const env = { AUTHSTATE_DIR: this.dir, AUTHSTATE_CDP: this.browser.url };
     if (this.api && SERVICE_COMMANDS.includes(command)) {
       const { url, token, user, profile } = this.api;
-      Object.assign(env, { AUTHSTATE_URL: url, AUTHSTATE_TOKEN: token, AUTHSTATE_USER: user, AUTHSTATE_PROFILE: profile });
+      Object.assign(env, {
+        AUTHSTATE_URL: url,
+        AUTHSTATE_TOKEN: token,
+        AUTHSTATE_USER: user,
+        AUTHSTATE_PROFILE: profile,
+      });
     }
     return start(program('cdp-agent'), [command, ...flags, ...args], {
       env: { ...env, ...this.env },
@@ -113,7 +118,8 @@ export class Agent {
 
   /** Hands `hook` an event, or any text. It must exit 0 and keep standard output empty. Returns its warnings. */
   async hook(event) {
-    const input = typeof event === 'string' ? event : JSON.stringify({ session_id: 'made-up', cwd: this.dir, ...event });
+    const input =
+      typeof event === 'string' ? event : JSON.stringify({ session_id: 'made-up', cwd: this.dir, ...event });
     const { stdout, stderr } = assertStatus(await this.with({ input }).try('hook'), 0);
     assert.equal(stdout, '');
     return stderr;

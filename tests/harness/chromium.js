@@ -33,7 +33,7 @@ export async function readStorage(frame) {
   const pairs = await frame.evaluate(() => {
     const { key, getItem } = Storage.prototype;
     const found = [];
-    for (let name; (name = key.call(localStorage, found.length)) !== null; ) {
+    for (let name; (name = key.call(localStorage, found.length)) !== null;) {
       found.push([name, getItem.call(localStorage, name)]);
     }
     return JSON.stringify(found);
@@ -43,10 +43,14 @@ export async function readStorage(frame) {
 
 /** Sets keys in the localStorage of a Playwright page or frame. A null value removes its key. */
 export function writeStorage(frame, items) {
-  return frame.evaluate((pairs) => {
-    const { setItem, removeItem } = Storage.prototype;
-    for (const [name, value] of JSON.parse(pairs)) (value === null ? removeItem : setItem).call(localStorage, name, value);
-  }, JSON.stringify(Object.entries(items)));
+  return frame.evaluate(
+    (pairs) => {
+      const { setItem, removeItem } = Storage.prototype;
+      for (const [name, value] of JSON.parse(pairs))
+        (value === null ? removeItem : setItem).call(localStorage, name, value);
+    },
+    JSON.stringify(Object.entries(items)),
+  );
 }
 
 /** Sends a Playwright page to `url`, and returns its title there. */
@@ -80,7 +84,12 @@ export class Chromium {
   /** Starts the process: after the first time, on the same port. */
   async launch({ keepProfile = false, attach = true } = {}) {
     if (!keepProfile) this.profileDir = path.join(scratchDir(), 'profile');
-    const args = ['--headless', ...FLAGS, `--remote-debugging-port=${this.port ?? 0}`, `--user-data-dir=${this.profileDir}`];
+    const args = [
+      '--headless',
+      ...FLAGS,
+      `--remote-debugging-port=${this.port ?? 0}`,
+      `--user-data-dir=${this.profileDir}`,
+    ];
     if (isRoot) args.push('--no-sandbox');
     // Its own process group, so that killing it takes its renderers too.
     const child = spawn(EXECUTABLE, [...args, 'about:blank'], {

@@ -21,7 +21,7 @@ function pair([name, value]) {
 
 function standardOutput(records) {
   const parts = [];
-  for (let at = 0; at < records.length; ) {
+  for (let at = 0; at < records.length;) {
     const end = at + HEADER_BYTES + records.readUInt16BE(at + 4);
     if (records[at + 1] === STDOUT) parts.push(records.subarray(at + HEADER_BYTES, end));
     at = end + records[at + 6];
@@ -33,8 +33,12 @@ function standardOutput(records) {
 export async function askWorker(socketPath, params) {
   const socket = net.connect(socketPath);
   const encoded = Buffer.concat(Object.entries(params).map(pair));
-  socket.write(Buffer.concat([record(BEGIN_REQUEST, RESPONDER), record(PARAMS, encoded), record(PARAMS), record(STDIN)]));
+  socket.write(
+    Buffer.concat([record(BEGIN_REQUEST, RESPONDER), record(PARAMS, encoded), record(PARAMS), record(STDIN)]),
+  );
   const [head, body] = standardOutput(await buffer(socket)).split('\r\n\r\n');
-  const headers = Object.fromEntries([...head.matchAll(/^(.+?): (.*)$/gm)].map(([, name, value]) => [name.toLowerCase(), value]));
+  const headers = Object.fromEntries(
+    [...head.matchAll(/^(.+?): (.*)$/gm)].map(([, name, value]) => [name.toLowerCase(), value]),
+  );
   return { status: parseInt(headers.status ?? '200', 10), headers, body: JSON.parse(body) };
 }

@@ -7,7 +7,9 @@ import { atExit } from './cleanup.js';
 import { readText, scratchDir } from './files.js';
 import { DEADLINE_MS } from './wait.js';
 
-const binDir = path.resolve(process.env.AUTHSTATE_BIN || fileURLToPath(new URL('../../build/dev/bin', import.meta.url)));
+const binDir = path.resolve(
+  process.env.AUTHSTATE_BIN || fileURLToPath(new URL('../../build/dev/bin', import.meta.url)),
+);
 const home = scratchDir();
 
 const INHERITED = /^(PATH|LD_LIBRARY_PATH|(A|L|UB|T)SAN_OPTIONS|G_SLICE|G_DEBUG)$/;

@@ -64,7 +64,10 @@ export class FaultyProxy {
       return response.destroy();
     }
     if (this.#expired && headers.authorization === this.#expired) headers.authorization = 'Bearer expired';
-    const [reply] = await once(http.request(this.#target + url, { method, headers, agent: false }).end(body), 'response');
+    const [reply] = await once(
+      http.request(this.#target + url, { method, headers, agent: false }).end(body),
+      'response',
+    );
     const replyBody = await buffer(reply);
     if (isCommit) {
       this.commits.push(JSON.parse(body));

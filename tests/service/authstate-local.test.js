@@ -108,7 +108,8 @@ describe('authstate-local, in a folder with spaces, a quote and a long path', ()
     for (const args of [[], ['up'], ['start', dir], ['up', dir, 'redis']]) {
       assert.match(assertStatus(await run(LOCAL, args), 2).stderr, /^Usage: /);
     }
-    for (const action of ['down', 'status']) assertRefusal(await run(LOCAL, [action, dir]), 1, /holds no local authstate/);
+    for (const action of ['down', 'status'])
+      assertRefusal(await run(LOCAL, [action, dir]), 1, /holds no local authstate/);
     assert.match(await output(LOCAL, ['up', dir, '--help']), /^Usage: /);
 
     assert.ok(!fs.existsSync(dir));

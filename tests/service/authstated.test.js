@@ -77,7 +77,11 @@ describe('authstated', () => {
   it('has no default key file or database', async () => {
     env = { ...env, AUTHSTATE_KEY_FILE: undefined, AUTHSTATE_DATABASE_URL: undefined };
 
-    assertRefusal(await attempt(['serve', '--database-url', world.stack.databaseUrl]), 2, /--key-file or set AUTHSTATE_KEY_FILE/);
+    assertRefusal(
+      await attempt(['serve', '--database-url', world.stack.databaseUrl]),
+      2,
+      /--key-file or set AUTHSTATE_KEY_FILE/,
+    );
     assertRefusal(await attempt(['migrate']), 2, /--database-url or set AUTHSTATE_DATABASE_URL/);
   });
 
@@ -118,7 +122,10 @@ describe('authstated', () => {
     const token = 'Made-up token: $uri "quoted" {braced}; \\ # \'too\'';
     const install = (text) =>
       stack.without('nginx', () =>
-        succeed(['token', '--stdin', '--replace', '--nginx-file', stack.path('nginx', 'authstate', 'token.conf')], text),
+        succeed(
+          ['token', '--stdin', '--replace', '--nginx-file', stack.path('nginx', 'authstate', 'token.conf')],
+          text,
+        ),
       );
 
     await install(`${token}\n`);

@@ -17,7 +17,9 @@ describe('many clients of one user at once', () => {
       const cookies = times(CLIENTS, (client) => cookie(`c${client}`, `v${client}`, { domain: domainOf(client) }));
       const prefer = (client) => (client % 2 ? { Prefer: 'return=minimal' } : {});
 
-      const replies = await Promise.all(cookies.map((one, client) => api.commit({ cookies: [one] }, {}, prefer(client))));
+      const replies = await Promise.all(
+        cookies.map((one, client) => api.commit({ cookies: [one] }, {}, prefer(client))),
+      );
 
       assert.deepEqual(await api.cookies(), valuesOf(cookies));
       assert.deepEqual(
@@ -30,7 +32,9 @@ describe('many clients of one user at once', () => {
   it('have a commit that they all repeat applied once', async () => {
     const { api } = world;
 
-    await Promise.all(times(CLIENTS, () => api.commit({ cookies: [cookie('sid', '1')] }, { writer: 'w', sequence: 1 })));
+    await Promise.all(
+      times(CLIENTS, () => api.commit({ cookies: [cookie('sid', '1')] }, { writer: 'w', sequence: 1 })),
+    );
 
     assert.equal((await api.snapshot()).version, 1);
   });
@@ -59,7 +63,8 @@ describe('many clients of one user at once', () => {
       ]);
 
       assert.deepEqual(await api.cookies(), {});
-      for (const { status, body } of [...early, ...late]) assert.ok(status === 200 || body.code === 'cleared', body.detail);
+      for (const { status, body } of [...early, ...late])
+        assert.ok(status === 200 || body.code === 'cleared', body.detail);
     });
   }
 });

@@ -27,7 +27,10 @@ describe('the service in an outage', () => {
   }
 
   function waitForWorkersOtherThan(old) {
-    return waitFor('new workers', () => world.stack.workerPids().filter((pid) => !old.includes(pid)).length === WORKERS);
+    return waitFor(
+      'new workers',
+      () => world.stack.workerPids().filter((pid) => !old.includes(pid)).length === WORKERS,
+    );
   }
 
   for (const [service, code] of [
