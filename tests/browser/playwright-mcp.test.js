@@ -77,6 +77,8 @@ describe('Playwright MCP with the hooks around each call', () => {
         await call('browser_click', { element: 'Sign in', target: 'button' });
         await assertSignedIn(call);
         await first.browser.restart();
+        // The releases that run on Node 18 spend one call on finding their connection dead, and then make a new one.
+        await assert.rejects(assertSignedIn(call), /browser has been closed/);
         await assertSignedIn(call);
       });
       await end();
