@@ -7,6 +7,8 @@ bin_PROGRAMS =
 CLEANFILES =
 EXTRA_DIST = autogen.sh build-aux/embed scripts/authstate-local.in $(migrations)
 
+embed = $(AM_V_GEN)$(SHELL) $(srcdir)/build-aux/embed
+
 # What both programs share.
 
 noinst_LIBRARIES = libauthstate.a
@@ -86,7 +88,7 @@ dist_nginx_DATA = \
 	nginx/example-server.conf
 
 migrations.c: $(migrations) $(srcdir)/build-aux/embed
-	$(AM_V_GEN)$(SHELL) $(srcdir)/build-aux/embed migrations $(migrations) >$@.new && mv $@.new $@
+	$(embed) migrations $(migrations) >$@.new && mv $@.new $@
 
 # One copy of authstate-local uses the build tree, and the installed one uses what is installed.
 noinst_SCRIPTS = bin/authstate-local
@@ -109,4 +111,67 @@ endif
 
 # The agent.
 
+agent_libs = libagent.a libauthstate.a $(AGENT_LIBS) $(BASE_LIBS)
+EXTRA_DIST += cdp-agent/cdp/keeper.sh
+
+if AGENT
+noinst_LIBRARIES += libagent.a
+libagent_a_SOURCES = \
+	cdp-agent/cdp/cdp.c cdp-agent/cdp/cdp.h \
+	cdp-agent/cdp/dial.c cdp-agent/cdp/dial.h \
+	cdp-agent/cdp/gate.c cdp-agent/cdp/gate.h \
+	cdp-agent/cdp/hidden.c cdp-agent/cdp/hidden.h \
+	cdp-agent/cdp/http.c cdp-agent/cdp/http.h \
+	cdp-agent/cdp/io.c cdp-agent/cdp/io.h \
+	cdp-agent/cdp/launch.c cdp-agent/cdp/launch.h \
+	cdp-agent/cdp/targets.c cdp-agent/cdp/targets.h \
+	cdp-agent/cli/child.c cdp-agent/cli/child.h \
+	cdp-agent/cli/commands.c cdp-agent/cli/commands.h \
+	cdp-agent/cli/doctor.c \
+	cdp-agent/cli/hook.c \
+	cdp-agent/cli/manager.c \
+	cdp-agent/cli/run.c \
+	cdp-agent/cli/settings.c cdp-agent/cli/settings.h \
+	cdp-agent/cli/steps.c cdp-agent/cli/steps.h \
+	cdp-agent/hub/courier.c cdp-agent/hub/courier.h \
+	cdp-agent/hub/door.c cdp-agent/hub/door.h \
+	cdp-agent/hub/order.c cdp-agent/hub/order.h \
+	cdp-agent/hub/pilot.c cdp-agent/hub/pilot.h \
+	cdp-agent/hub/resident.c cdp-agent/hub/resident.h \
+	cdp-agent/sync/alias.c cdp-agent/sync/alias.h \
+	cdp-agent/sync/browser.h \
+	cdp-agent/sync/chromium.c cdp-agent/sync/chromium.h \
+	cdp-agent/sync/client.c cdp-agent/sync/client.h \
+	cdp-agent/sync/cookie.c cdp-agent/sync/cookie.h \
+	cdp-agent/sync/dom_storage.c cdp-agent/sync/dom_storage.h \
+	cdp-agent/sync/echo.c cdp-agent/sync/echo.h \
+	cdp-agent/sync/engine.c cdp-agent/sync/engine.h \
+	cdp-agent/sync/jar.c cdp-agent/sync/jar.h \
+	cdp-agent/sync/journal.c cdp-agent/sync/journal.h \
+	cdp-agent/sync/ledger.c cdp-agent/sync/ledger.h \
+	cdp-agent/sync/mirror.c cdp-agent/sync/mirror.h \
+	cdp-agent/sync/notes.c cdp-agent/sync/notes.h \
+	cdp-agent/sync/report.c cdp-agent/sync/report.h \
+	cdp-agent/sync/signin.c cdp-agent/sync/signin.h \
+	cdp-agent/sync/snapshot.c cdp-agent/sync/snapshot.h \
+	cdp-agent/sync/survey.c cdp-agent/sync/survey.h \
+	cdp-agent/sync/tracker.c cdp-agent/sync/tracker.h \
+	cdp-agent/sync/uplink.c cdp-agent/sync/uplink.h \
+	cdp-agent/sync/vault.c cdp-agent/sync/vault.h \
+	cdp-agent/sync/work.c cdp-agent/sync/work.h \
+	cdp-agent/sync/workdir.c cdp-agent/sync/workdir.h \
+	cdp-agent/sync/workfiles.c cdp-agent/sync/workfiles.h
+nodist_libagent_a_SOURCES = keeper.c
+
+bin_PROGRAMS += bin/cdp-agent
+bin_cdp_agent_SOURCES = cdp-agent/main.c
+bin_cdp_agent_LDADD = $(agent_libs)
+
+keeper.c: $(srcdir)/cdp-agent/cdp/keeper.sh $(srcdir)/build-aux/embed
+	$(embed) keeper_script $(srcdir)/cdp-agent/cdp/keeper.sh >$@.new && mv $@.new $@
+
+CLEANFILES += keeper.c
+endif
+
+include $(srcdir)/scripts/Makefile.inc
 include $(srcdir)/tests/unit/Makefile.inc

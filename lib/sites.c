@@ -70,11 +70,31 @@ bool sites_cover(Sites *sites, const char *scope)
 	return !sites || sites_version_for(sites, scope) > 0;
 }
 
-void sites_remove_from(Sites *sites, State *state)
+bool sites_equal(Sites *a, Sites *b)
+{
+	if (!a || !b)
+		return a == b;
+	TREE_FOR_EACH(node, a)
+		if (!g_tree_lookup(b, g_tree_node_key(node)))
+			return false;
+	return g_tree_nnodes(a) == g_tree_nnodes(b);
+}
+
+static void remove_scopes(Sites *sites, bool covered, State *state)
 {
 	STATE_FOR_EACH_SCOPE(scope, state)
-		if (sites_cover(sites, scope->name))
+		if (sites_cover(sites, scope->name) == covered)
 			state_remove_scope(state, *scope);
+}
+
+void sites_remove_from(Sites *sites, State *state)
+{
+	remove_scopes(sites, true, state);
+}
+
+void sites_keep_in(Sites *sites, State *state)
+{
+	remove_scopes(sites, false, state);
 }
 
 Sites *sites_within(Sites *sites, Sites *limit)

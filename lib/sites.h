@@ -30,8 +30,12 @@ gint64 sites_version_for(Sites *sites, const char *scope);
 /* Whether a domain or origin belongs to one of the sites. NULL stands for every site. */
 bool sites_cover(Sites *sites, const char *scope);
 
-/* Removes from a state every scope that the sites cover. */
+/* Whether both have the same names. */
+bool sites_equal(Sites *a, Sites *b);
+
+/* Remove from a state every scope that the sites cover, or every other one. */
 void sites_remove_from(Sites *sites, State *state);
+void sites_keep_in(Sites *sites, State *state);
 
 /* A new set: what `limit` covers of `sites`, with the versions that it has there. NULL stands for every site.
  */

@@ -1,0 +1,22 @@
+#!/bin/sh
+# Usage: keeper.sh CHROMIUM [ARGUMENT...]
+# Runs Chromium on a temporary profile until standard input closes, as it does however the parent ends.
+# Then it kills the browser and removes the profile, which holds logins.
+
+home=$(mktemp -d -t cdp-agent.XXXXXX) || exit
+TMPDIR=$home setsid "$@" --user-data-dir="$home/profile" about:blank </dev/null >/dev/null &
+browser=$!
+echo "pid $browser" >&2
+
+# The parent reads standard error, and takes its end for the browser's.
+exec 2>/dev/null
+trap '' HUP INT TERM
+read -r _
+kill -s KILL -- "-$browser" "$browser"
+wait
+
+# A process that is dying may yet add a file.
+for _ in 1 2 3 4 5; do
+	rm -rf "$home" && exit
+	sleep 0.2
+done

@@ -1,0 +1,127 @@
+#include "cdp-agent/cdp/launch.h"
+
+#include "cdp-agent/cdp/dial.h"
+#include "cdp-agent/cdp/io.h"
+#include "common/embedded.h"
+
+#include <unistd.h>
+
+#define START_TIMEOUT_S 60
+
+extern const Embedded keeper_script[];
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Launch, launch_stop)
+
+char *launch_find(const char *program, GError **error)
+{
+	static const char *const names[] = { "chromium", "chromium-browser", "google-chrome",
+		                             "google-chrome-stable" };
+	char *path = program ? g_find_program_in_path(program) : NULL;
+
+	for (size_t i = 0; !program && !path && i < G_N_ELEMENTS(names); i++)
+		path = g_find_program_in_path(names[i]);
+	if (!path)
+		problem_set(error, PROBLEM_NOT_FOUND,
+		            "there is no program '%s'; install Chromium, or give --chromium",
+		            program ? program : names[0]);
+	return path;
+}
+
+static GStrv command_line(const LaunchOptions *options, const char *program)
+{
+	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+	g_autofree char *port = g_strdup_printf("--remote-debugging-port=%d", options->port);
+
+	g_strv_builder_add_many(words, "/bin/sh", "-c", keeper_script[0].text, keeper_script[0].name, program,
+	                        port, "--no-first-run", "--no-default-browser-check",
+	                        "--disable-background-networking", "--disable-component-update",
+	                        "--disable-sync", "--password-store=basic", NULL);
+	if (!options->headed)
+		g_strv_builder_add_many(words, "--headless", "--window-size=1280,800", NULL);
+	/* Chromium does not start as root with its sandbox. */
+	if (options->no_sandbox || geteuid() == 0)
+		g_strv_builder_add(words, "--no-sandbox");
+	if (options->arguments)
+		g_strv_builder_addv(words, (const char **)options->arguments);
+	return g_strv_builder_end(words);
+}
+
+/* Ctrl-C is for us, so that we can export before the browser goes. */
+static void leave_terminal(void *unused)
+{
+	setsid();
+}
+
+static gboolean give_up(void *cancellable)
+{
+	g_cancellable_cancel(cancellable);
+	return G_SOURCE_REMOVE;
+}
+
+/* Closes the pipe when it returns. Chromium ignores that. */
+static bool await_address(Launch *launch, int port, GError **error)
+{
+	static const char listening[] = "DevTools listening on ";
+	g_autoptr(GDataInputStream) log =
+		g_data_input_stream_new(g_subprocess_get_stderr_pipe(launch->keeper));
+	g_autoptr(GCancellable) cancellable = g_cancellable_new();
+	GSource *timer = io_attach(g_timeout_source_new_seconds(START_TIMEOUT_S), give_up,
+	                           g_object_ref(cancellable), g_object_unref);
+	g_autofree char *last = g_strdup("it said nothing");
+	bool port_taken = false;
+
+	for (char *line; !port_taken && !(launch->address && launch->pid) &&
+	                 (line = g_data_input_stream_read_line(log, NULL, cancellable, NULL));
+	     g_free(line)) {
+		if (g_str_has_prefix(line, "pid ")) {
+			launch->pid = g_ascii_strtoll(line + strlen("pid "), NULL, 10);
+		} else if (g_str_has_prefix(line, listening) && !launch->address) {
+			/* With the port taken, it would listen on [::1] instead. */
+			port_taken = !g_str_has_prefix(line + strlen(listening), "ws://127.0.0.1:");
+			launch->address =
+				port_taken ? NULL : dial_parse(g_strchomp(line + strlen(listening)), NULL);
+		} else if (*line) {
+			port_taken = strstr(line, "Cannot start http server for devtools") != NULL;
+			g_free(last);
+			last = g_utf8_make_valid(line, -1);
+		}
+	}
+	io_detach(timer);
+	if (port_taken)
+		return problem_set(error, PROBLEM_INTERNAL,
+		                   "port %d is taken; leave out --cdp to get a free one", port);
+	return launch->address ||
+	       problem_set(error, PROBLEM_INTERNAL,
+	                   "Chromium did not start (%s); check --chromium and --no-sandbox", last);
+}
+
+Launch *launch_start(const LaunchOptions *options, GError **error)
+{
+	g_autofree char *program = launch_find(options->program, error);
+
+	if (!program)
+		return NULL;
+
+	g_auto(GStrv) words = command_line(options, program);
+	g_autoptr(GSubprocessLauncher) launcher =
+		g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_SILENCE |
+	                                  G_SUBPROCESS_FLAGS_STDERR_PIPE);
+	g_autoptr(Launch) launch = g_new0(Launch, 1);
+
+	g_subprocess_launcher_set_environ(launcher, options->environment);
+	g_subprocess_launcher_set_child_setup(launcher, leave_terminal, NULL, NULL);
+	launch->keeper = g_subprocess_launcher_spawnv(launcher, (const char *const *)words, error);
+	return launch->keeper && await_address(launch, options->port, error) ? g_steal_pointer(&launch)
+	                                                                     : NULL;
+}
+
+void launch_stop(Launch *launch)
+{
+	if (launch->keeper) {
+		g_output_stream_close(g_subprocess_get_stdin_pipe(launch->keeper), NULL, NULL);
+		g_subprocess_wait(launch->keeper, NULL, NULL);
+		g_object_unref(launch->keeper);
+	}
+	g_clear_pointer(&launch->address, g_uri_unref);
+	g_free(launch);
+}

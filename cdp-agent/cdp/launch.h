@@ -1,0 +1,28 @@
+/* A Chromium of our own, on a temporary profile. It ends with this process, however that ends. */
+#pragma once
+
+#include <gio/gio.h>
+#include <stdbool.h>
+
+typedef struct {
+	const char *program; /* NULL for the first one found on PATH */
+	char **arguments;    /* added to ours; may be NULL */
+	char **environment;
+	bool headed, no_sandbox;
+	int port; /* of 127.0.0.1; 0 for a free one */
+} LaunchOptions;
+
+typedef struct {
+	GSubprocess *keeper;
+	GUri *address; /* its own WebSocket, which no other browser on that port would have */
+	gint64 pid;
+} Launch;
+
+/* Returns once the browser listens. */
+Launch *launch_start(const LaunchOptions *options, GError **error);
+
+/* Returns once the browser and its profile are gone. */
+void launch_stop(Launch *launch);
+
+/* The path of the program that would be started. */
+char *launch_find(const char *program, GError **error);

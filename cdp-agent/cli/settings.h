@@ -1,0 +1,40 @@
+/* What the command line and the environment say, and what follows from it. */
+#pragma once
+
+#include "cdp-agent/cdp/launch.h"
+#include "cdp-agent/sync/client.h"
+#include "common/command.h"
+
+#define CDP_DEFAULT "http://127.0.0.1:9222"
+
+typedef struct {
+	Call call;
+	const char *url, *run_id, *cdp, *dir;
+	const char *names[OWNER_PARTS];
+	char **sites;
+	const char *owner, *flush;
+	gint64 wait_s, base_version, ttl_s;
+	bool discard, adopt, wipe, final, keep, all_profiles, read_only, launch;
+	LaunchOptions chromium;
+} Settings;
+
+typedef enum {
+	TOKEN_ANY, /* a run token if there is one */
+	TOKEN_INTERNAL
+} TokenNeed;
+
+/* Sets `owner`. With a run token, which knows whose it is, it holds only the names that were given. */
+bool settings_owner(const Settings *settings, TokenNeed need, Owner *owner, GError **error);
+
+/* Also wipes the tokens from the environment, where other processes could read them. */
+Client *settings_client(const Settings *settings, TokenNeed need, const Owner *owner, GError **error);
+
+/* The environment for a child process: no secret of ours, and nothing that picks another browser profile. */
+GStrv settings_child_environment(void);
+
+/* Leaves `*sites` NULL if no --site was given. */
+bool settings_sites(const Settings *settings, Sites **sites, GError **error);
+
+bool settings_leftovers(const Settings *settings, Leftovers *leftovers, GError **error);
+GUri *settings_cdp(const Settings *settings, GError **error);
+gint64 settings_wait_ms(const Settings *settings, gint64 default_s);

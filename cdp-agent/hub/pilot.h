@@ -1,0 +1,40 @@
+/* The resident agent's thread for the browser: it keeps a connection, seeds origins as they are visited, and
+ * checkpoints by itself and on demand. */
+#pragma once
+
+#include "cdp-agent/cdp/launch.h"
+#include "cdp-agent/sync/engine.h"
+#include "common/jsonc.h"
+
+typedef struct {
+	GUri *address;               /* of the browser to attach to */
+	const LaunchOptions *launch; /* or, if that is NULL, how to start one */
+	gint64 wait_ms;              /* for the first connection */
+	Leftovers leftovers;
+
+	/* Runs on the pilot's thread, after the sites have changed something. */
+	void (*on_changes)(void *data);
+	void *data;
+} PilotOptions;
+
+typedef struct Pilot Pilot;
+
+/* Returns once the browser is in step. What the options point to must outlive the Pilot. */
+Pilot *pilot_start(Work *work, const PilotOptions *options, GError **error);
+
+/* Takes a last checkpoint, and stops a browser that it started. */
+void pilot_stop(Pilot *pilot);
+
+/* The rest is for any thread. */
+
+/* Where clients reach the browser, restarts included. */
+GUri *pilot_address(const Pilot *pilot);
+
+/* The working state has changed. */
+void pilot_nudge(Pilot *pilot);
+
+/* One step for a tool call, saved. Adds what has happened since the last one to `outcome`, but for notes. */
+bool pilot_step(Pilot *pilot, Reach reach, Outcome *outcome, GError **error);
+
+/* Adds browser_connected and, for a browser that it started, browser_pid. */
+void pilot_describe(Pilot *pilot, json_object *status);

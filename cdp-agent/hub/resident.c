@@ -1,0 +1,220 @@
+#include "cdp-agent/hub/resident.h"
+
+#include "cdp-agent/cdp/cdp.h"
+#include "cdp-agent/cdp/dial.h"
+#include "cdp-agent/hub/courier.h"
+#include "cdp-agent/hub/order.h"
+#include "cdp-agent/sync/report.h"
+#include "cdp-agent/sync/workfiles.h"
+#include "common/command.h"
+
+#define REQUEST_TIMEOUT_MS 10000
+#define BROWSER_POLL_US 50000
+
+/* The last commit rides out a restart of the service. */
+#define LAST_COMMIT_MS 5000
+#define LAST_COMMIT_POLL_US 500000
+
+struct Resident {
+	Workdir *dir;
+	Work *work;
+	Client *client;
+	Pilot *pilot;
+	Door *door;
+	int stopping; /* atomic */
+
+	/* The pilot starts before the courier and ends after it. */
+	GMutex courier_lock;
+	Courier *courier;
+};
+
+static void on_changes(void *data)
+{
+	Resident *resident = data;
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&resident->courier_lock);
+
+	if (resident->courier)
+		courier_nudge(resident->courier);
+}
+
+static void on_news(void *pilot)
+{
+	pilot_nudge(pilot);
+}
+
+char *resident_cdp_url(const Resident *resident)
+{
+	char *url = g_uri_to_string(pilot_address(resident->pilot));
+
+	/* Clients add /json/version to it. */
+	if (g_str_has_suffix(url, "/"))
+		url[strlen(url) - 1] = '\0';
+	return url;
+}
+
+static const char *host_name(GUri *uri)
+{
+	return g_str_equal(g_uri_get_host(uri), "localhost") ? "127.0.0.1" : g_uri_get_host(uri);
+}
+
+static bool check_browser(const Resident *resident, const char *cdp, GError **error)
+{
+	GUri *ours = pilot_address(resident->pilot);
+	g_autoptr(GUri) theirs = cdp ? dial_parse(cdp, NULL) : g_uri_ref(ours);
+	g_autofree char *where = http_describe(ours);
+
+	return (theirs && g_str_equal(host_name(theirs), host_name(ours)) &&
+	        g_uri_get_port(theirs) == g_uri_get_port(ours)) ||
+	       problem_set(error, PROBLEM_FORBIDDEN,
+	                   "'cdp-agent run' in %s serves the browser at %s; check --cdp and --dir",
+	                   resident->dir->path, where);
+}
+
+static bool step(Resident *resident, const Order *order, Outcome *outcome, GError **error)
+{
+	for (Deadline deadline = deadline_in(order->wait_ms);; g_usleep(BROWSER_POLL_US)) {
+		g_autoptr(GError) failure = NULL;
+		bool last = deadline_passed(deadline) || g_atomic_int_get(&resident->stopping);
+
+		if (pilot_step(resident->pilot, order->type == ORDER_HEAL ? REACH_ACTIVE : REACH_OPEN,
+		               outcome, &failure))
+			return true;
+		if (last || !g_error_matches(failure, CDP_ERROR, CDP_ERROR_AWAY)) {
+			g_propagate_error(error, g_steal_pointer(&failure));
+			return false;
+		}
+	}
+}
+
+static json_object *carry_out(Resident *resident, const Order *order, GError **error)
+{
+	Work *work = resident->work;
+	Outcome outcome = { .notes = work->notes };
+	bool is_step = order->type != ORDER_STATUS;
+
+	if (resident->courier && order->type == ORDER_HEAL)
+		courier_await(resident->courier);
+	if (is_step &&
+	    !(check_browser(resident, order->cdp, error) && step(resident, order, &outcome, error)))
+		return NULL;
+	if (resident->courier && order->type >= ORDER_EXPORT)
+		courier_await(resident->courier);
+
+	WORK_LOCKED(work);
+
+	/* What has been committed must not lie about to be committed again. */
+	if (order->type == ORDER_FINAL && !resident->client && !workfiles_finish(resident->dir, work, error))
+		return NULL;
+	return is_step ? report_step(work, &outcome) : report_status(work);
+}
+
+static void describe(Resident *resident, json_object *report)
+{
+	g_autofree char *url = http_describe(pilot_address(resident->pilot));
+	g_autofree char *trouble = resident->courier ? courier_trouble(resident->courier) : NULL;
+
+	json_object_object_add(report, "resident", json_object_new_boolean(true));
+	json_object_object_add(report, "commits", json_object_new_boolean(resident->client != NULL));
+	json_object_object_add(report, "cdp_url", jsonc_string(url));
+	pilot_describe(resident->pilot, report);
+	if (trouble)
+		json_object_object_add(report, "service_error", jsonc_string(trouble));
+}
+
+static void serve(Line *line, void *data)
+{
+	Resident *resident = data;
+	Span request = line_read(line, deadline_in(REQUEST_TIMEOUT_MS));
+	g_autoptr(GError) error = NULL;
+	Order order = { 0 };
+
+	if (!request.data)
+		return;
+
+	json_object *report =
+		order_parse(request, &order, &error) ? carry_out(resident, &order, &error) : NULL;
+
+	if (report)
+		describe(resident, report);
+	order_answer(line, report, error);
+	g_free(order.cdp);
+}
+
+static bool is_outage(const GError *error)
+{
+	return g_error_matches(error, PROBLEM, PROBLEM_SERVICE_UNAVAILABLE) ||
+	       g_error_matches(error, PROBLEM, PROBLEM_DATABASE_UNAVAILABLE);
+}
+
+/* With files to work from, an outage need not hold the task up. */
+static bool take_first_snapshot(Resident *resident, GError **error)
+{
+	g_autoptr(GError) failure = NULL;
+
+	if (uplink_exchange(resident->work, client_service(resident->client), &(bool){ false }, &failure) ||
+	    (is_outage(failure) && workfiles_exist(resident->dir))) {
+		resident->work->unsaved = true;
+		return work_save(resident->work, error) && workfiles_remove_others(resident->dir, error);
+	}
+	g_propagate_error(error, g_steal_pointer(&failure));
+	return false;
+}
+
+Resident *resident_start(Workdir *dir, Work *work, Client *client, PilotOptions options, GError **error)
+{
+	g_autofree Resident *resident = g_new(Resident, 1);
+
+	*resident = (Resident){ .dir = dir, .work = work, .client = client };
+	options.on_changes = on_changes;
+	options.data = resident;
+	if (client && !take_first_snapshot(resident, error))
+		return NULL;
+	resident->pilot = pilot_start(work, &options, error);
+	if (!resident->pilot)
+		return NULL;
+	if (client) {
+		g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&resident->courier_lock);
+
+		resident->courier = courier_start(work, client, on_news, resident->pilot);
+		courier_nudge(resident->courier);
+	}
+	resident->door = door_open(dir, serve, resident, error);
+	if (resident->door)
+		return g_steal_pointer(&resident);
+	resident_stop(g_steal_pointer(&resident), NULL);
+	return NULL;
+}
+
+static bool commit_last(Resident *resident, GError **error)
+{
+	for (Deadline deadline = deadline_in(LAST_COMMIT_MS); report_unsent(resident->work);
+	     g_usleep(LAST_COMMIT_POLL_US)) {
+		g_autoptr(GError) failure = NULL;
+
+		uplink_exchange(resident->work, client_service(resident->client), &(bool){ false }, &failure);
+		if (!report_unsent(resident->work))
+			break;
+		if (failure && (!is_outage(failure) || deadline_passed(deadline))) {
+			g_propagate_prefixed_error(
+				error, g_steal_pointer(&failure),
+				"the last changes stay in %s, for 'cdp-agent commit': ", resident->dir->path);
+			return false;
+		}
+	}
+	return true;
+}
+
+bool resident_stop(Resident *resident, GError **error)
+{
+	g_autofree Resident *owned = resident;
+
+	g_atomic_int_set(&resident->stopping, true);
+	g_clear_pointer(&resident->door, door_close);
+	g_mutex_lock(&resident->courier_lock);
+	g_clear_pointer(&resident->courier, courier_stop);
+	g_mutex_unlock(&resident->courier_lock);
+	pilot_stop(resident->pilot);
+	if (!resident->client)
+		return workfiles_finish(resident->dir, resident->work, error);
+	return commit_last(resident, error) && work_save(resident->work, error);
+}

@@ -1,0 +1,384 @@
+#include "cdp-agent/sync/engine.h"
+
+#include "cdp-agent/sync/echo.h"
+#include "cdp-agent/sync/notes.h"
+#include "cdp-agent/sync/signin.h"
+
+#define MAX_TRIES 4
+
+/* An origin that could not be reached is left alone for this long. */
+#define REST_MS 10000
+
+/* What the engine keeps for a context beside its mirror. */
+typedef struct {
+	Mirror *mirror;
+	SignIns *signins;
+	Echoes *echoes;
+	State *todo;    /* storage areas to read */
+	State *resting; /* a nameless entry for each area that failed, with the time */
+} Context;
+
+struct Engine {
+	Work *work;
+	Browser *browser;
+	EngineOptions options;
+	GHashTable *contexts; /* by name */
+};
+
+/* How a part of a step ended. */
+typedef enum {
+	STEP_DONE,
+	STEP_STALE, /* the browser lost something, or the store was cleared, so the step starts again */
+	STEP_FAILED
+} Step;
+
+static void context_free(void *data)
+{
+	Context *context = data;
+
+	signins_free(context->signins);
+	echoes_free(context->echoes);
+	state_free(context->todo);
+	state_free(context->resting);
+	g_free(context);
+}
+
+Engine *engine_new(Work *work, Browser *browser, EngineOptions options)
+{
+	Engine *engine = g_new(Engine, 1);
+
+	*engine = (Engine){ work, browser, options,
+		            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, context_free) };
+	return engine;
+}
+
+void engine_free(Engine *engine)
+{
+	g_hash_table_unref(engine->contexts);
+	g_free(engine);
+}
+
+static Context *find_context(Engine *engine, const char *name)
+{
+	Context *context = g_hash_table_lookup(engine->contexts, name);
+
+	if (context)
+		return context;
+
+	WORK_LOCKED(engine->work);
+
+	context = g_new(Context, 1);
+	*context = (Context){ work_mirror(engine->work, name), signins_new(), echoes_new(), state_new(),
+		              state_new() };
+	g_hash_table_insert(engine->contexts, g_strdup(name), context);
+	return context;
+}
+
+static Step check_fingerprint(Engine *engine, const Context *context, GError **error)
+{
+	const Fingerprint *known = &context->mirror->fingerprint;
+	Fingerprint now;
+
+	if (!engine->browser->fingerprint(engine->browser, &now, error))
+		return STEP_FAILED;
+	return g_str_equal(now.instance, known->instance) && g_str_equal(now.cookies, known->cookies) &&
+	                       g_str_equal(now.storage, known->storage)
+	               ? STEP_DONE
+	               : STEP_STALE;
+}
+
+static void hear_news(Engine *engine, Context *context)
+{
+	g_autoptr(GPtrArray) news = engine->browser->news(engine->browser, context->mirror->context);
+
+	for (guint i = 0; news && i < news->len; i++) {
+		signins_see_page(context->signins, news->pdata[i]);
+		echoes_see_page(context->echoes, news->pdata[i]);
+	}
+}
+
+static State *list_held(Context *context, gint64 now_ms)
+{
+	State *held = state_new();
+
+	signins_list_held(context->signins, now_ms, held);
+	echoes_list_held(context->echoes, held);
+	return held;
+}
+
+/* Takes in a read, and plans the write. Fails if a clear has come in between. */
+static bool take_read(Engine *engine, Context *context, Area area, State *fresh, State *removals, State *puts,
+                      Outcome *outcome)
+{
+	Work *work = engine->work;
+	g_autoptr(State) notes = state_new(), changed = state_new();
+	Intake intake = {
+		&work->ledger, engine->options.leftovers, engine->options.watched, work->now_ms(), notes,
+		changed
+	};
+
+	hear_news(engine, context);
+
+	WORK_LOCKED(work);
+
+	if (area.kind != KIND_COOKIES && context->mirror->wipes != work->ledger.wipes)
+		return false;
+	work->unsaved |= mirror_absorb(context->mirror, area, fresh, &intake);
+	outcome->changes += state_count(changed);
+	signins_see_changes(context->signins, changed, intake.now_ms);
+	echoes_see_changes(context->echoes, changed, intake.now_ms, notes);
+	work_note(work, notes, outcome->notes);
+
+	g_autoptr(State) held = list_held(context, intake.now_ms);
+
+	mirror_plan(context->mirror, area, work->ledger.state, held, intake.now_ms, removals, puts);
+	return true;
+}
+
+static void take_read_back(Engine *engine, Context *context, Area area, const State *removals,
+                           const State *puts, State *back, Outcome *outcome)
+{
+	g_autoptr(State) notes = state_new();
+	WORK_LOCKED(engine->work);
+
+	mirror_settle(context->mirror, area, removals, puts, back, notes);
+	work_note(engine->work, notes, outcome->notes);
+	engine->work->unsaved = true;
+}
+
+/* Nothing that was read counts until the browser is known to be the same. After that, a failure for the jar
+ * is the step's, and one for an origin is that origin's alone. */
+static Step judge(Engine *engine, Context *context, Area area, GError **failure, Outcome *outcome,
+                  GError **error)
+{
+	Step step = check_fingerprint(engine, context, error);
+
+	if (step != STEP_DONE || !*failure)
+		return step;
+	if (area.kind == KIND_COOKIES) {
+		g_propagate_error(error, g_error_copy(*failure));
+		return STEP_FAILED;
+	}
+
+	g_autoptr(State) notes = state_new();
+	WORK_LOCKED(engine->work);
+
+	notes_add(notes, &(Entry){ .scope = area }, NOTE_UNREADABLE);
+	work_note(engine->work, notes, outcome->notes);
+	state_put_key(context->resting, &(Entry){ .scope = area }, engine->work->now_ms());
+	return STEP_DONE;
+}
+
+static Step sync_area(Engine *engine, Context *context, Area area, bool known_empty, Outcome *outcome,
+                      GError **error)
+{
+	Browser *browser = engine->browser;
+	const Mirror *mirror = context->mirror;
+	g_autoptr(State) fresh = state_new(), removals = state_new(), puts = state_new(), back = state_new();
+	g_autoptr(GError) failure = NULL;
+	bool met = mirror_has_met(mirror, area);
+
+	if (!known_empty)
+		browser->read(browser, mirror->context, area, mirror->seen, fresh, &failure);
+
+	Step step = judge(engine, context, area, &failure, outcome, error);
+
+	if (step != STEP_DONE || failure)
+		return step;
+	if (!take_read(engine, context, area, fresh, removals, puts, outcome))
+		return STEP_STALE;
+	if (!state_count(removals) && !state_count(puts))
+		return STEP_DONE;
+	browser->write(browser, mirror->context, area, removals, puts, back, &failure);
+	step = judge(engine, context, area, &failure, outcome, error);
+	if (step != STEP_DONE || failure)
+		return step;
+	take_read_back(engine, context, area, removals, puts, back, outcome);
+	if (met) {
+		echoes_see_applied(context->echoes, removals, engine->work->now_ms());
+		echoes_see_applied(context->echoes, puts, engine->work->now_ms());
+	}
+	return STEP_DONE;
+}
+
+/* Follows the browser's fingerprint. In a new browser, and after a clear, what is found in it is a leftover.
+ */
+static Step begin(Engine *engine, Context *context, Outcome *outcome, GError **error)
+{
+	Work *work = engine->work;
+	Mirror *mirror = context->mirror;
+	g_autoptr(State) found = state_new();
+	Fingerprint fingerprint;
+
+	if (!engine->browser->fingerprint(engine->browser, &fingerprint, error))
+		return STEP_FAILED;
+	g_mutex_lock(&work->lock);
+
+	bool another = !g_str_equal(mirror->fingerprint.instance, fingerprint.instance),
+	     wiped = mirror->wipes != work->ledger.wipes;
+
+	g_mutex_unlock(&work->lock);
+	if (another || wiped)
+		engine->browser->survey(engine->browser, mirror->context, REACH_ALL, found);
+
+	WORK_LOCKED(work);
+
+	mirror_follow(mirror, &fingerprint);
+	outcome->injected |= !mirror->jar_met;
+	STATE_FOR_EACH_SCOPE(area, found) {
+		state_add_scope(context->todo, *area);
+		if (another || ledger_wiped_at(&work->ledger, area->name) > mirror->wipes)
+			mirror_expect(mirror, *area);
+	}
+	return STEP_DONE;
+}
+
+static bool is_behind(Engine *engine, Context *context, Area area, const State *held, gint64 now_ms)
+{
+	g_autoptr(State) writes = state_new_view();
+
+	mirror_plan(context->mirror, area, engine->work->ledger.state, held, now_ms, writes, writes);
+	return state_count(writes) > 0;
+}
+
+/* Adds the areas that need a step, whether or not anything has happened in them. */
+static void list_chores(Engine *engine, Context *context, Reach reach)
+{
+	Mirror *mirror = context->mirror;
+	gint64 now_ms = engine->work->now_ms();
+	g_autoptr(State) held = list_held(context, now_ms);
+	WORK_LOCKED(engine->work);
+
+	STATE_FOR_EACH_SCOPE(area, engine->work->ledger.state)
+		if (!engine->options.watched && area->kind != KIND_COOKIES && kind_is_carried(area->kind))
+			mirror_expect(mirror, *area);
+	STATE_FOR_EACH_SCOPE(area, mirror->due)
+		state_add_scope(context->todo, *area);
+	STATE_FOR_EACH_SCOPE(area, mirror->met)
+		if (reach == REACH_ALL || is_behind(engine, context, *area, held, now_ms))
+			state_add_scope(context->todo, *area);
+	STATE_FOR_EACH(rest, context->resting) {
+		if (reach != REACH_ALL && now_ms - rest->ms < REST_MS) {
+			state_remove_scope(context->todo, rest->scope);
+			continue;
+		}
+		state_add_scope(context->todo, rest->scope);
+		state_remove(context->resting, rest);
+	}
+}
+
+static Step work_off(Engine *engine, Context *context, Outcome *outcome, GError **error)
+{
+	size_t done = 0, total = 0;
+
+	STATE_FOR_EACH_SCOPE(area, context->todo)
+		total++;
+	STATE_FOR_EACH_SCOPE(area, context->todo) {
+		Step step = sync_area(engine, context, *area, false, outcome, error);
+
+		if (step != STEP_DONE)
+			return step;
+		state_remove_scope(context->todo, *area);
+		if (engine->options.progress)
+			engine->options.progress(++done, total);
+	}
+	return STEP_DONE;
+}
+
+static Step try_sync(Engine *engine, Context *context, Reach reach, Outcome *outcome, GError **error)
+{
+	Step step = begin(engine, context, outcome, error);
+
+	if (step == STEP_DONE)
+		step = sync_area(engine, context, AREA_JAR, false, outcome, error);
+	if (step != STEP_DONE)
+		return step;
+	engine->browser->survey(engine->browser, context->mirror->context, reach, context->todo);
+	list_chores(engine, context, reach);
+	return work_off(engine, context, outcome, error);
+}
+
+static bool sync_context(Engine *engine, Context *context, Reach reach, Outcome *outcome, GError **error)
+{
+	for (int tries = 0; tries < MAX_TRIES; tries++) {
+		Step step = try_sync(engine, context, reach, outcome, error);
+
+		if (step != STEP_STALE)
+			return step == STEP_DONE;
+	}
+	return problem_set(error, PROBLEM_INTERNAL,
+	                   "the browser's processes keep restarting; check that it has enough memory");
+}
+
+/* Forgets the contexts that are gone. The default one never is. */
+static GStrv list_contexts(Engine *engine, GError **error)
+{
+	GStrv names = engine->browser->contexts(engine->browser, error);
+	GPtrArray *mirrors = engine->work->mirrors;
+	WORK_LOCKED(engine->work);
+
+	for (guint i = mirrors->len; names && i-- > 0;) {
+		const Mirror *mirror = mirrors->pdata[i];
+
+		if (g_strv_contains((const char *const *)names, mirror->context))
+			continue;
+		g_hash_table_remove(engine->contexts, mirror->context);
+		g_ptr_array_remove_index(mirrors, i);
+	}
+	return names;
+}
+
+static bool sync_all(Engine *engine, char **names, Reach reach, Outcome *outcome, GError **error)
+{
+	/* Another client may close a context of its own at any moment. */
+	for (; *names; names++)
+		if (!sync_context(engine, find_context(engine, *names), reach, outcome,
+		                  **names ? NULL : error) &&
+		    !**names)
+			return false;
+	return true;
+}
+
+bool engine_sync(Engine *engine, Reach reach, Outcome *outcome, GError **error)
+{
+	g_auto(GStrv) names = list_contexts(engine, error);
+	size_t changes = outcome->changes;
+
+	/* The second round gives each context what the later ones changed. */
+	return names && sync_all(engine, names, reach, outcome, error) &&
+	       (!names[1] || outcome->changes == changes ||
+	        sync_all(engine, names, REACH_NONE, outcome, error));
+}
+
+bool engine_seed(Engine *engine, const char *name, const char *origin, Outcome *outcome, GError **error)
+{
+	Context *context = find_context(engine, name);
+	Area area = { KIND_LOCAL_STORAGE, origin };
+
+	if (!context->mirror->jar_met && !sync_context(engine, context, REACH_NONE, outcome, error))
+		return false;
+	if (mirror_has_met(context->mirror, area))
+		return true;
+
+	/* A browser that started empty has nothing at an origin that it has yet to load. */
+	bool known_empty = engine->options.pristine && !state_has_scope(context->mirror->due, area);
+
+	g_mutex_lock(&engine->work->lock);
+	mirror_expect(context->mirror, area);
+	g_mutex_unlock(&engine->work->lock);
+
+	Step step = sync_area(engine, context, area, known_empty, outcome, error);
+
+	return step == STEP_STALE ? sync_context(engine, context, REACH_NONE, outcome, error)
+	                          : step == STEP_DONE;
+}
+
+void engine_see_tool_call(Engine *engine)
+{
+	GHashTableIter all;
+	Context *context;
+
+	for (g_hash_table_iter_init(&all, engine->contexts);
+	     g_hash_table_iter_next(&all, NULL, (void **)&context);)
+		echoes_see_tool_call(context->echoes);
+}

@@ -1,0 +1,163 @@
+#include "cdp-agent/sync/vault.h"
+
+#include "cdp-agent/cdp/hidden.h"
+#include "cdp-agent/sync/dom_storage.h"
+
+/* A page's writes reach the browser's storage a little after the page sees them, and are lost if its process
+ * ends first. Up to these sizes they fit in a socket's buffer, so they have left when the page answers. */
+#define PROMPT_WRITE_BYTES 32768
+#define PROMPT_WRITE_KEYS 64
+
+#define LANDING_TIMEOUT_MS 10000
+#define WITNESS_TIMEOUT_MS 1000
+#define CATCH_UP_TRIES 5
+#define POLL_US 5000
+
+struct Vault {
+	Cdp *cdp;
+	Targets *targets;
+	char *context;
+	Hidden *page;
+	char *origin; /* where the page is */
+};
+
+Vault *vault_new(Cdp *cdp, Targets *targets, const char *context)
+{
+	Vault *vault = g_new0(Vault, 1);
+
+	*vault = (Vault){ .cdp = cdp, .targets = targets, .context = g_strdup(context) };
+	return vault;
+}
+
+static void close_page(Vault *vault)
+{
+	g_clear_pointer(&vault->page, hidden_free);
+	g_clear_pointer(&vault->origin, g_free);
+}
+
+void vault_free(Vault *vault)
+{
+	close_page(vault);
+	g_free(vault->context);
+	g_free(vault);
+}
+
+static bool go_to(Vault *vault, Area area, GError **error)
+{
+	if (g_strcmp0(vault->origin, area.name) == 0)
+		return true;
+	g_clear_pointer(&vault->origin, g_free);
+	if (!vault->page)
+		vault->page = hidden_new(vault->cdp, vault->context, error);
+	if (!vault->page || !hidden_visit(vault->page, area.name, error))
+		return false;
+	vault->origin = g_strdup(area.name);
+	return true;
+}
+
+static bool try_read(Vault *vault, Area area, State *into, GError **error)
+{
+	state_remove_scope(into, area);
+	if (go_to(vault, area, error) &&
+	    dom_storage_read(vault->cdp, hidden_session(vault->page), area, into, error))
+		return true;
+	close_page(vault);
+	return false;
+}
+
+/* A page that has been open for a while may have been closed by another client, or have crashed. */
+static bool read_hidden(Vault *vault, Area area, State *into, GError **error)
+{
+	return (vault->page && try_read(vault, area, into, NULL)) || try_read(vault, area, into, error);
+}
+
+/* Whether `a` and `b` agree on each key of the area that `keys` has. */
+static bool agree_on(const State *keys, Area area, const State *a, const State *b)
+{
+	STATE_FOR_EACH_IN(key, keys, area) {
+		const Entry *in_a = state_find(a, key), *in_b = state_find(b, key);
+
+		if ((in_a || in_b) && !entry_equal(in_a, in_b))
+			return false;
+	}
+	return true;
+}
+
+static bool agree(Area area, const State *a, const State *b)
+{
+	return agree_on(a, area, a, b) && agree_on(b, area, a, b);
+}
+
+static bool ask_witness(Vault *vault, Area area, const char *witness, State *into)
+{
+	CdpCall *sent =
+		targets_send(vault->targets, witness, DOM_STORAGE_READ, dom_storage_read_params(area));
+	g_autoptr(CdpCall) call =
+		targets_wait(vault->targets, witness, sent, deadline_in(WITNESS_TIMEOUT_MS));
+
+	return call && dom_storage_take(call, area, into, NULL);
+}
+
+/* An open page answers much faster than a hidden one loads, and knows its own writes first. But it hears of
+ * ours late, so it is believed only when it says that nothing changed. */
+bool vault_read(Vault *vault, Area area, const char *witness, const State *expected, State *into,
+                GError **error)
+{
+	for (int tries = 1;; tries++) {
+		g_autoptr(State) shown = state_new();
+		bool witnessed = witness && ask_witness(vault, area, witness, shown);
+
+		if (witnessed && tries == 1 && agree(area, shown, expected)) {
+			STATE_FOR_EACH(entry, shown)
+				state_put(into, entry);
+			return true;
+		}
+		if (!read_hidden(vault, area, into, error))
+			return false;
+		if (!witnessed || tries == CATCH_UP_TRIES || agree(area, shown, into))
+			return true;
+		g_usleep((gulong)POLL_US * tries);
+	}
+}
+
+static bool is_prompt(const State *removals, const State *puts)
+{
+	size_t bytes = 0;
+
+	STATE_FOR_EACH(entry, puts)
+		bytes += entry_size(entry);
+	STATE_FOR_EACH(entry, removals)
+		bytes += entry_size(entry);
+	return bytes <= PROMPT_WRITE_BYTES && state_count(removals) + state_count(puts) <= PROMPT_WRITE_KEYS;
+}
+
+/* Waits until a second page sees what the first one wrote. */
+static bool await_landing(Vault *vault, Area area, const State *removals, const State *puts,
+                          const State *written, GError **error)
+{
+	Vault *other = vault_new(vault->cdp, vault->targets, vault->context);
+	Deadline deadline = deadline_in(LANDING_TIMEOUT_MS);
+	g_autoptr(State) landed = state_new(), still = state_copy(written);
+	bool done = false;
+
+	/* The site may change the same keys meanwhile, so the first page is asked again too. */
+	while (!done && try_read(other, area, landed, error)) {
+		done = agree_on(removals, area, still, landed) && agree_on(puts, area, still, landed);
+		if (!done && deadline_passed(deadline))
+			problem_set(error, PROBLEM_INTERNAL, "the browser did not store the keys in time");
+		if (!done && (deadline_passed(deadline) || !try_read(vault, area, still, error)))
+			break;
+	}
+	vault_free(other);
+	return done;
+}
+
+bool vault_write(Vault *vault, Area area, const State *removals, const State *puts, State *into,
+                 GError **error)
+{
+	if (!go_to(vault, area, error))
+		return false;
+	dom_storage_write(vault->cdp, hidden_session(vault->page), area, removals, puts);
+	return try_read(vault, area, into, error) &&
+	       (is_prompt(removals, puts) || await_landing(vault, area, removals, puts, into, error));
+}
