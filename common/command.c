@@ -124,6 +124,7 @@ static bool run(const Program *program, const Command *command, char **argv, Cal
 	g_autoptr(GPtrArray) choices = g_ptr_array_new_with_free_func(choice_free);
 	g_auto(GStrv) names = g_strsplit(command->options, " ", -1);
 	g_auto(GStrv) words = g_strdupv(argv);
+	gboolean wants_help = FALSE;
 
 	for (char **name = names; *name; name++) {
 		g_ptr_array_add(choices, choice_new(program->options, *name));
@@ -132,14 +133,20 @@ static bool run(const Program *program, const Command *command, char **argv, Cal
 	g_option_context_set_summary(context, command->summary);
 	g_option_context_set_description(context, program->notes);
 	g_option_context_set_strict_posix(context, TRUE);
-	if (g_strv_contains((const char *const[]){ "--help", "-h", NULL }, argv[1] ? argv[1] : "")) {
+	g_option_context_set_help_enabled(context, FALSE);
+	g_option_context_add_main_entries(
+		context,
+		(GOptionEntry[]){ { "help", 'h', 0, G_OPTION_ARG_NONE, &wants_help, "Show this help", NULL },
+	                          { 0 } },
+		NULL);
+	if (!g_option_context_parse_strv(context, &words, error))
+		return false;
+	if (wants_help) {
 		g_autofree char *help = g_option_context_get_help(context, TRUE, NULL);
 
 		printf("Usage: %s %s%s", program->name, usage, strstr(help, "\n\n"));
 		return true;
 	}
-	if (!g_option_context_parse_strv(context, &words, error))
-		return false;
 	for (guint i = 0; i < choices->len; i++)
 		if (!settle(choices->pdata[i], (char *)call, error))
 			return false;

@@ -46,20 +46,23 @@ static char **tokens(void)
 
 static bool find_credential(TokenNeed need, Credential *credential, GError **error)
 {
+	bool has_any = false;
+
 	for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {
 		const char *value = tokens()[i];
 
+		has_any |= value != NULL;
 		if (!value || (need == TOKEN_INTERNAL && !sources[i].is_internal))
 			continue;
 		*credential = (Credential){ sources[i].variable, sources[i].is_file ? NULL : value,
 			                    sources[i].is_file ? value : NULL, sources[i].is_internal };
 		return true;
 	}
-	return command_misuse(
-		error,
-		need == TOKEN_INTERNAL
-			? "set AUTHSTATE_TOKEN: this needs the internal token, and a run token cannot do it"
-			: "set AUTHSTATE_TOKEN or AUTHSTATE_RUN_TOKEN");
+	if (has_any)
+		return problem_set(error, PROBLEM_FORBIDDEN,
+		                   "a run token cannot do this; set AUTHSTATE_TOKEN to the internal token");
+	return command_misuse(error, "set AUTHSTATE_TOKEN%s",
+	                      need == TOKEN_INTERNAL ? "" : " or AUTHSTATE_RUN_TOKEN");
 }
 
 bool settings_owner(const Settings *settings, TokenNeed need, Owner *owner, GError **error)

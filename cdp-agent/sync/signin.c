@@ -14,11 +14,14 @@
 /* A value this long is not in another by chance. */
 #define TELLING_BYTES 8
 
+/* A key with "state" in its name and a longer value is rather an application's, with its tokens in it. */
+#define STATE_MAX_BYTES 128
+
 /* A tab's stay at other sites. */
 typedef struct {
 	char *tab, *home;
-	GPtrArray *proofs; /* the values of the address's parameters that carry a sign-in's state */
-	bool is_sign_in;   /* by its address */
+	GPtrArray *parameters; /* the values in the address that it left for */
+	bool is_sign_in;       /* that address names a state, or the way back */
 	bool returned;
 	gint64 left_ms, ends_ms;
 	State *keys;
@@ -36,7 +39,7 @@ static void trip_free(void *data)
 
 	g_free(trip->tab);
 	g_free(trip->home);
-	g_ptr_array_unref(trip->proofs);
+	g_ptr_array_unref(trip->parameters);
 	state_free(trip->keys);
 	g_free(trip);
 }
@@ -83,39 +86,44 @@ static void read_address(Trip *trip, const char *url)
 
 	g_uri_params_iter_init(&parameters, query ? query + 1 : "", -1, "&", G_URI_PARAMS_PARSE_RELAXED);
 	while (g_uri_params_iter_next(&parameters, &name, &value, NULL)) {
-		bool proves = *value && names_state(span_of(name));
-
-		trip->is_sign_in |= proves || contains(span_of(value), host_of(trip->home));
-		if (proves)
-			g_ptr_array_add(trip->proofs, g_strdup(value));
+		trip->is_sign_in |=
+			names_state(span_of(name)) || contains(span_of(value), host_of(trip->home));
+		g_ptr_array_add(trip->parameters, value);
 		g_free(name);
-		g_free(value);
 	}
 }
 
-static bool is_proven(const Trip *trip, const Entry *entry)
+static bool is_in_address(const Trip *trip, Span value)
 {
-	g_auto(Buffer) scratch = { 0 };
-	Span value = json_text(
-		entry->scope.kind == KIND_COOKIES ? json_get(entry->value, "value") : entry->value, &scratch);
+	for (guint i = 0; value.len && i < trip->parameters->len; i++) {
+		Span parameter = span_of(trip->parameters->pdata[i]);
 
-	for (guint i = 0; i < trip->proofs->len; i++) {
-		Span proof = span_of(trip->proofs->pdata[i]);
-
-		if (span_equal(value, proof) || (proof.len >= TELLING_BYTES && contains(value, proof)))
+		if (span_equal(value, parameter) ||
+		    (parameter.len >= TELLING_BYTES && contains(value, parameter)))
 			return true;
 	}
 	return false;
 }
 
-/* A token that was rotated on the way out is none of these, and must go on being shared. */
+/* A token that was rotated on the way out must go on being shared, so being set in the same step is not
+ * enough. It takes two of these signs, or a name and a value that are a sign-in's alone. */
+static bool is_state_of(const Trip *trip, const Entry *entry, bool is_new)
+{
+	g_auto(Buffer) scratch = { 0 };
+	Span value = json_text(
+		entry->scope.kind == KIND_COOKIES ? json_get(entry->value, "value") : entry->value, &scratch);
+	bool named = names_state(key_label(entry));
+
+	return trip->is_sign_in + is_new + named + is_in_address(trip, value) >= 2 ||
+	       (named && value.len <= STATE_MAX_BYTES);
+}
+
 static void claim_changes(const SignIns *signins, Trip *trip)
 {
 	STATE_FOR_EACH(entry, signins->recent)
 		if (ABS(entry->ms - trip->left_ms) <= SAME_STEP_MS &&
 		    same_site(entry->scope.name, trip->home) &&
-		    (state_find(signins->new_keys, entry) || names_state(key_label(entry)) ||
-		     is_proven(trip, entry)))
+		    is_state_of(trip, entry, state_find(signins->new_keys, entry)))
 			state_put_key(trip->keys, entry, 0);
 }
 
@@ -125,17 +133,18 @@ static void depart(SignIns *signins, const PageEvent *event)
 
 	*trip = (Trip){ .tab = g_strdup(event->tab),
 		        .home = g_strdup(event->origin),
-		        .proofs = g_ptr_array_new_with_free_func(g_free),
+		        .parameters = g_ptr_array_new_with_free_func(g_free),
 		        .left_ms = event->at_ms,
 		        .ends_ms = event->at_ms + AWAY_MAX_MS,
 		        .keys = state_new() };
 	read_address(trip, event->url);
-	if (!trip->is_sign_in) {
-		trip_free(trip);
-		return;
-	}
 	claim_changes(signins, trip);
-	g_ptr_array_add(signins->trips, trip);
+
+	/* A page that does not name itself as the referrer looks like a person at the address bar. */
+	if (event->move == PAGE_WENT || trip->is_sign_in)
+		g_ptr_array_add(signins->trips, trip);
+	else
+		trip_free(trip);
 }
 
 void signins_see_page(SignIns *signins, const PageEvent *event)
@@ -152,7 +161,8 @@ void signins_see_page(SignIns *signins, const PageEvent *event)
 		if (trip->returned || !g_str_equal(trip->tab, event->tab))
 			continue;
 		if (same_site(destination, trip->home)) {
-			trip->returned = returning = true;
+			returning |= trip->is_sign_in || state_count(trip->keys);
+			trip->returned = true;
 			trip->ends_ms = MIN(trip->ends_ms, event->at_ms + RETURN_GRACE_MS);
 		} else if (event->move == PAGE_CLOSED ||
 		           (event->move == PAGE_SENT && !same_site(destination, event->origin))) {

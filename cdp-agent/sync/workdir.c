@@ -151,7 +151,8 @@ static bool open_locks(Workdir *dir, GError **error)
 static bool refuse_resident(const Workdir *dir, GError **error)
 {
 	g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_AGAIN,
-	            "'cdp-agent run' is at work in %s; stop it first, or use another --dir", dir->path);
+	            "'cdp-agent run' is already running in %s; stop it first, or use another --dir",
+	            dir->path);
 	return false;
 }
 
