@@ -89,4 +89,25 @@ describe("a resident's checkpoint", () => {
 
     await assertExportHas(agent, origin).finally(() => dialog.dismiss());
   });
+
+  it('has what a page that a service worker serves wrote before it was closed', async () => {
+    const origin = world.sites.origin('localhost');
+    const { agent, browser } = await world.liveTask();
+    await agent.toolCall(() => world.sites.installWorker(browser, origin, `<script>${WRITE}</script>`));
+
+    await browser.visit(origin);
+
+    await assertExportHas(agent, origin);
+  });
+
+  it('has the storage of a frozen tab, and holds up no other tab', async () => {
+    const [frozen, other] = ['a.test', 'b.test'].map((host) => world.sites.origin(host));
+    const { agent, browser } = await world.liveTask();
+    const page = await browser.open(frozen);
+
+    await page.evaluate(`${WRITE}; void setTimeout(() => { for (;;); })`);
+    await browser.visit(world.sites.running(other, WRITE));
+
+    await assertExportHas(agent, frozen, other).finally(() => browser.kill());
+  });
 });

@@ -57,6 +57,22 @@ describe('cookies that Chromium treats in its own way', () => {
     await agent.finishUnchanged();
   });
 
+  it('are no change when it normalises their other fields', async () => {
+    const partitionKey = { topLevelSite: 'https://www.b.test:8443', hasCrossSiteAncestor: true };
+    const cookies = [
+      cookie('site', '1', { sameSite: 'lax', priority: 'Urgent', madeUpField: 1 }),
+      cookie('international', '1', { domain: 'bücher.test' }),
+      cookie('suffix', '1', { domain: '.test' }),
+      cookie('milliseconds', '1', { expires: Date.now() }),
+      cookie('partitioned', '1', { secure: true, sameSite: 'None', partitionKey }),
+    ];
+
+    const { agent, browser, injected } = await world.begunTask({ cookies });
+
+    assert.deepEqual([await browser.cookies(), injected.skipped], [valuesOf(cookies), []]);
+    await agent.finishUnchanged();
+  });
+
   it('are changed and deleted under their stored keys when it respells those', async () => {
     const respelt = (name) => cookie(name, '1', { domain: 'A.Test', path: '/a b' });
     const { agent, browser } = await world.begunTask({ cookies: ['idle', 'rotated', 'deleted'].map(respelt) });
@@ -129,6 +145,19 @@ describe('cookies that Chromium treats in its own way', () => {
     assert.ok(injected.skipped.length > 0);
     assert.ok((await browser.cookieJar()).length >= 150);
     await agent.finishUnchanged();
+  });
+
+  it('stay in the store when it evicts them from a jar that goes past 3300', async () => {
+    const spread = (count, prefix) =>
+      times(count, (index) => cookie(`${prefix}${index}`, '1', { domain: `site${index % 100}.test` }));
+    const { agent, browser } = await world.begunTask({ cookies: spread(3290, 'old') });
+    await browser.setCookies(...spread(20, 'new'));
+    const kept = await browser.cookies();
+    assert.ok(Object.keys(kept).length < 3290);
+
+    await agent.finish();
+
+    assert.deepEqual(await world.api.cookies(), { ...valuesOf(spread(3290, 'old')), ...kept });
   });
 
   it('are deleted when a site with 170 of them removes them all', async () => {

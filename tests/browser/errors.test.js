@@ -20,7 +20,7 @@ describe('cdp-agent, when something is wrong', () => {
 
     await during(async (pattern, code, changes = {}) => {
       const failing = agent.with({ api: world.api.with(changes) });
-      for (const args of [['commit'], ['stage', '--discard'], ['clear'], ['token']]) {
+      for (const args of [['commit'], ['stage', '--discard'], ['clear']]) {
         assert.equal(await failing.refuse(pattern, ...args), code, args[0]);
       }
     });

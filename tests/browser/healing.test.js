@@ -17,9 +17,9 @@ describe('a browser that loses its state', () => {
   const manySites = () => ({ ...session('1'), local_storage: world.sites.storageOfMany(12, { token: '1' }) });
 
   /** Runs a command, holding it still for `action` once it has opened a hidden tab. `action` gets that tab's id. */
-  async function interrupt({ agent, browser }, command, action) {
+  async function interrupt({ agent, browser }, args, action) {
     const earlier = await browser.targets('other');
-    const running = agent.start(command, '--json');
+    const running = agent.start(...args, '--json');
     const tab = await waitFor('a hidden tab', async () =>
       (await browser.targets('other')).find((id) => !earlier.includes(id)),
     );
@@ -42,6 +42,15 @@ describe('a browser that loses its state', () => {
       });
     }
   }
+
+  it('gets its storage back when the storage service is killed, and nothing is deleted', async () => {
+    const { agent, browser } = await world.begunTask(world.bank.newLogin());
+
+    await browser.killStorageService();
+
+    await agent.finishUnchanged();
+    assert.equal(await world.bank.use(browser), 'signed in');
+  });
 
   it('gets back what the run has made of it, not what the run began with', async () => {
     const origin = world.sites.origin();
@@ -66,7 +75,7 @@ describe('a browser that loses its state', () => {
   it('is healed when the network service dies in the middle of an export', async () => {
     const task = await world.begunTask(manySites());
 
-    const result = await interrupt(task, 'export', () => task.browser.killNetworkService());
+    const result = await interrupt(task, ['export'], () => task.browser.killNetworkService());
 
     assert.equal(JSON.parse(assertStatus(result, 0).stdout).injected, true);
     assert.deepEqual(await task.browser.cookies(), { sid: '1' });
@@ -78,7 +87,7 @@ describe('a browser that loses its state', () => {
     await world.api.commit(manySites());
     await task.agent.run('stage');
 
-    assertRefusal(await interrupt(task, 'inject', () => task.browser.kill()), 1, /browser/);
+    assertRefusal(await interrupt(task, ['inject', '--wait', '1'], () => task.browser.kill()), 1, /browser/);
     await task.browser.launch();
 
     await task.agent.finishUnchanged();
@@ -87,7 +96,9 @@ describe('a browser that loses its state', () => {
   it('causes no deletion when an export cannot read its storage', async () => {
     const task = await world.begunTask(manySites());
 
-    const result = await interrupt(task, 'export', (targetId) => task.browser.send('Target.closeTarget', { targetId }));
+    const result = await interrupt(task, ['export'], (targetId) =>
+      task.browser.send('Target.closeTarget', { targetId }),
+    );
 
     assertStatus(result, 0);
     assert.equal((await task.agent.run('commit')).outcome, 'unchanged');

@@ -72,6 +72,14 @@ describe('two browsers with residents', () => {
       '/state=(\\d+)/.exec(document.cookie)[1]',
     ],
     [
+      'a cookie of any name, which the address repeats',
+      (state, next) => ({
+        status: 302,
+        headers: { 'Set-Cookie': `tx=${state}`, Location: `${next}?client_id=app&state=${state}` },
+      }),
+      '/tx=(\\d+)/.exec(document.cookie)[1]',
+    ],
+    [
       'storage',
       (state, next) => ({ html: `<script>localStorage.state = ${state}; location.replace('${next}')</script>` }),
       'localStorage.state',
@@ -85,7 +93,7 @@ describe('two browsers with residents', () => {
         await task.agent.toolCall(async () => {
           task.page = await task.browser.context.newPage();
           await task.page.goto(sites.serve(sites.origin(), keeping(state, consent)), { waitUntil: 'commit' });
-          await task.page.waitForURL(consent);
+          await task.page.waitForURL((url) => url.href.split('?')[0] === consent);
         });
       }
       await world.api.commit({ cookies: [cookie('theme', 'dark')] });

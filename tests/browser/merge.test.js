@@ -107,6 +107,9 @@ describe('two tasks that start with sid=1', () => {
   it("keep B's fresh sign-in when A commits an older rotation after it", async () => {
     await a.browser.setCookies(cookie('sid', 'rotated'));
     await a.agent.run('export');
+    // An age is only as exact as a request is quick, so the sign-in comes a whole browser start later.
+    await b.browser.restart();
+    await b.agent.run('heal');
     await commitSid(b, 'fresh');
 
     assert.deepEqual(reasonsIn(await a.agent.finish()), { sid: 'newer_value' });

@@ -4,11 +4,6 @@ import { useTasks } from '../harness/fixtures.js';
 import { session } from '../harness/state.js';
 import { assertBecomes } from '../harness/wait.js';
 
-const WORKER = `
-  self.onfetch = (event) => event.respondWith(
-    fetch('/from-worker').then(() => new Response('<script>localStorage.hijacked = 1</script>',
-      { headers: { 'Content-Type': 'text/html' } })));`;
-
 describe('inject and export', () => {
   const world = useTasks();
 
@@ -41,14 +36,8 @@ describe('inject and export', () => {
   it("do not run a site's service worker", async () => {
     const { api, sites } = world;
     const origin = sites.origin('localhost');
-    const workerUrl = sites.serve(origin, { headers: { 'Content-Type': 'text/javascript' }, body: WORKER });
     const { agent, browser } = await world.newTask();
-    const page = await browser.open(origin);
-    await page.evaluate(async (url) => {
-      await navigator.serviceWorker.register(url);
-      await navigator.serviceWorker.ready;
-    }, workerUrl);
-    await page.close();
+    await sites.installWorker(browser, origin, '<script>localStorage.hijacked = 1</script>');
     await api.commit({ local_storage: { [origin]: { token: '1' } } });
     const requests = [...sites.requests];
 

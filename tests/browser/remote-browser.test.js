@@ -35,6 +35,19 @@ describe("the user's remote browser and a task", () => {
     assert.equal(await remote.agent.toolCall(() => bank.use(remote.browser)), 'signed in');
   });
 
+  it('pass a login to the task with stage --flush when the remote browser has no resident', async () => {
+    const { bank } = world;
+    const remote = await world.begunTask();
+    const { agent, browser } = await world.newTask();
+    await remote.browser.open(bank.signInUrl);
+
+    await agent.with({ browser: remote.browser }).run('stage', '--flush', remote.agent.dir);
+    await agent.run('inject');
+
+    assert.equal(await bank.use(browser), 'signed in');
+    await remote.agent.finishUnchanged();
+  });
+
   it('go on with what is stored, and a warning, when the flush fails', async () => {
     const { agent, browser } = await world.newTask();
     const remote = await world.liveTask(session('1'));

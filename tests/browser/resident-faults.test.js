@@ -58,8 +58,22 @@ describe('a resident, when things fail', () => {
       assert.ok((await agent.run('status')).unsent > 0);
     });
 
+    await agent.run('export');
     await assertBecomes(async () => (await agent.run('status')).unsent, 0);
     assert.ok(await bank.isStoredIn(api));
+  });
+
+  it('lets tools work while the service keeps a commit waiting', async () => {
+    const { api, bank, proxy } = world;
+    const { agent, browser } = await world.liveTask(bank.newLogin());
+    proxy.holdReplies();
+
+    assert.equal(await agent.toolCall(() => bank.use(browser)), 'signed in');
+    assert.equal(await agent.toolCall(() => bank.use(browser)), 'signed in');
+
+    assert.equal(proxy.commits.length, 1);
+    proxy.mend();
+    await assertBecomes(() => bank.isStoredIn(api), true);
   });
 
   it('leaves its changes for commit when it is stopped while the service is away', async () => {
@@ -112,10 +126,12 @@ describe('a resident, when things fail', () => {
     const { api, proxy } = world;
     const { agent, browser } = await world.liveTask(session('1'));
     proxy.block();
-    await agent.toolCall(() => browser.setCookies(cookie('sid', 'rotated')));
+    await browser.setCookies(cookie('sid', 'rotated'));
+    await waitFor('the commit to be tried again', () => proxy.blocked > 1);
     await api.commit(session('fresh'));
 
     proxy.mend();
+    await agent.run('heal');
 
     await assertBecomes(() => browser.cookies(), { sid: 'fresh' });
     assert.deepEqual(await api.cookies(), { sid: 'fresh' });
@@ -134,6 +150,7 @@ describe('a resident, when things fail', () => {
     await api.clear('?site=a.test');
 
     proxy.mend();
+    await agent.run('heal');
 
     await assertBecomes(() => browser.cookies(), { other: '1' });
     await agent.run('export');

@@ -43,13 +43,14 @@ describe('an executor with a run token', () => {
   });
 
   it('cannot clear, make a token, or read another user or profile', async () => {
-    const { agent } = await taskWithToken();
+    const { agent, token } = await taskWithToken();
     const other = world.stack.newUser();
     const stored = await world.api.commit(session('1'));
     await other.commit(session('theirs'));
 
     for (const command of ['clear', 'token']) {
-      assert.equal(await agent.refuse(/token/, command), 'forbidden');
+      assert.equal(await agent.refuse(/internal token/, command), 'forbidden');
+      assert.equal(await agent.with({ env: { AUTHSTATE_TOKEN: token } }).refuse(/token/, command), 'unauthorized');
     }
     for (const identity of [{ user: other.user }, { profile: 'work' }]) {
       assert.equal(await agent.with({ api: agent.api.with(identity) }).refuse(/token/, 'stage'), 'forbidden');

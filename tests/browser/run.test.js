@@ -164,8 +164,8 @@ describe('run', () => {
   it('is the only one in its folder, where commit is refused while it lives', async () => {
     const { agent, browser } = await world.liveTask();
 
-    await agent.refuse(/already|resident|running/, 'run');
-    await agent.refuse(/resident|running/, 'commit');
+    await agent.refuse(/already running/, 'run');
+    await agent.refuse(/already running/, 'commit');
 
     await agent.toolCall(() => browser.setCookies(cookie('sid', '1')));
     assert.deepEqual(await world.api.cookies(), { sid: '1' });

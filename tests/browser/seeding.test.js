@@ -101,6 +101,17 @@ describe("a resident's seeding of storage", () => {
     assert.equal(await page.evaluate(() => localStorage.token), 'stored');
   });
 
+  it('comes before the first script of a page that a service worker serves', async () => {
+    const origin = world.sites.origin('localhost');
+    const { agent, browser } = await world.newTask();
+    await world.sites.installWorker(browser, origin, `<script>${SHOW_TOKEN}</script>`);
+    await world.api.commit({ local_storage: { [origin]: { token: 'stored' } } });
+
+    await agent.reside();
+
+    assert.equal(await browser.visit(origin), 'stored');
+  });
+
   it('uses the newest value of an origin that changed before its first visit', async () => {
     const { agent, browser } = await world.liveTask(stored());
     await world.api.commit(stored({ token: 'newer' }));

@@ -77,7 +77,6 @@ describe('localStorage', () => {
     } finally {
       await dialog.dismiss();
       await dismissed;
-      await browser.restart();
     }
 
     assert.deepEqual(await world.api.storage(), { [origin]: { token: '1' } });
@@ -149,5 +148,16 @@ describe('localStorage', () => {
     );
     assert.deepEqual([await browser.cookies(), await browser.storage(other)], [{ sid: '1' }, { token: '1' }]);
     await agent.finishUnchanged();
+  });
+
+  it('changes with no effect on the stored sessionStorage of its origin', async () => {
+    const origin = world.sites.origin();
+    const sessionStorage = { [origin]: { token: 'of-a-tab' } };
+    const { agent, browser } = await world.begunTask({ session_storage: sessionStorage });
+
+    await browser.setStorage(origin, { token: '1' });
+
+    assert.equal((await agent.finish()).changes, 1);
+    assert.deepEqual((await world.api.snapshot()).state.session_storage, sessionStorage);
   });
 });

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, it } from 'node:test';
+import { reasonsIn } from '../harness/agent.js';
 import { contentsOf, filesHolding, filesUnder, modeOf, readText, scratchDir } from '../harness/files.js';
 import { useTasks } from '../harness/fixtures.js';
 import { isRoot, output } from '../harness/programs.js';
@@ -58,14 +59,18 @@ describe('the work folder', () => {
     assert.deepEqual([fs.existsSync(path.join(dir, 'base.json')), fs.existsSync(agent.dir)], [true, false]);
   });
 
-  for (const command of ['commit', 'clear']) {
-    it(`holds no login after ${command}`, async () => {
+  for (const [args, outcome] of [
+    [['commit'], 'no_files'],
+    [['clear'], 'no_files'],
+    [['clear', '--site', 'a.test'], 'unchanged'],
+  ]) {
+    it(`holds no login after ${args.join(' ')}`, async () => {
       const { agent } = await taskWithWork('--final');
 
-      await agent.run(command);
+      await agent.run(...args);
 
       assert.deepEqual(filesHolding(agent.dir, STORED, ROTATED), []);
-      assert.equal((await agent.run('commit')).outcome, 'no_files');
+      assert.equal((await agent.run('commit')).outcome, outcome);
     });
   }
 
@@ -135,6 +140,25 @@ describe('the work folder', () => {
     await browser.open(sites.origin('nota.test'));
 
     await agent.finishUnchanged();
+  });
+
+  it('changes only the sites of commit --site', async () => {
+    const { agent, browser } = await taskWithWork();
+    await browser.setCookies(cookie('planted', '1', { domain: 'b.test' }));
+
+    assert.deepEqual(reasonsIn(await agent.finish('--site', 'a.test')), { planted: 'site_not_allowed' });
+
+    assert.deepEqual(await world.api.cookies(), { sid: ROTATED });
+  });
+
+  it("keeps the other sites' work through clear --site", async () => {
+    const { agent, browser } = await taskWithWork();
+    await agent.toolCall(() => browser.setCookies(cookie('other', '1', { domain: 'b.test' })));
+
+    await agent.run('clear', '--site', 'a.test');
+
+    await agent.finish();
+    assert.deepEqual([await world.api.cookies(), await browser.cookies()], [{ other: '1' }, { other: '1' }]);
   });
 
   it("belongs to the task's user after stage --owner, and still does after commit --keep", async () => {

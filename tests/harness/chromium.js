@@ -167,8 +167,9 @@ export class Chromium {
   /** Leaves one blank tab and no cookies. Storage stays, so the next user needs origins of its own. */
   async reset() {
     if (!this.running) return this.launch();
-    const [blank, ...others] = this.context.pages();
-    if (blank?.url() !== 'about:blank') throw new Error('the first tab must stay blank');
+    const others = this.context.pages();
+    if (others[0]?.url() === 'about:blank') others.shift();
+    else await this.context.newPage();
     await Promise.all([...others, ...this.#client.contexts().slice(1)].map((opened) => opened.close()));
     this.context.removeAllListeners('page');
     await this.send('Storage.clearCookies');
@@ -232,13 +233,22 @@ export class Chromium {
   }
 
   /** Kills the process that holds the cookie jar, and waits for Chromium to replace it. */
-  async killNetworkService() {
+  killNetworkService() {
+    return this.#killService('network.mojom.NetworkService');
+  }
+
+  /** The same for the process that holds localStorage. */
+  killStorageService() {
+    return this.#killService('storage.mojom.StorageService');
+  }
+
+  async #killService(name) {
     const find = async () => {
       const { processInfo } = await this.send('SystemInfo.getProcessInfo');
-      return processInfo.find(({ type }) => type === 'network.mojom.NetworkService')?.id;
+      return processInfo.find(({ type }) => type === name)?.id;
     };
-    const old = await waitFor('the network service', find);
+    const old = await waitFor(name, find);
     process.kill(old, 'SIGKILL');
-    await waitFor('a new network service', async () => ((await find()) || old) !== old);
+    await waitFor(`a new ${name}`, async () => ((await find()) || old) !== old);
   }
 }

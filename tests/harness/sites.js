@@ -65,6 +65,21 @@ export class Sites {
     return this.serve(origin, { html: `<body><script>${script}</script>` });
   }
 
+  /** Has `browser` install a service worker that answers every request of `origin` with `html`, after a fetch. */
+  async installWorker(browser, origin, html) {
+    const answer = `new Response(${JSON.stringify(html)}, { headers: { 'Content-Type': 'text/html' } })`;
+    const body = `onfetch = (event) => event.respondWith(fetch('/from-worker').then(() => ${answer}))`;
+    const page = await browser.open(origin);
+    await page.evaluate(
+      async (url) => {
+        await navigator.serviceWorker.register(url);
+        await navigator.serviceWorker.ready;
+      },
+      this.serve(origin, { headers: { 'Content-Type': 'text/javascript' }, body }),
+    );
+    await page.close();
+  }
+
   /** localStorage for `count` different sites, each holding `items`. */
   storageOfMany(count, items) {
     return Object.fromEntries(times(count, (index) => [this.origin(`site${index}.test`), items]));
