@@ -58,7 +58,11 @@ describe('cdp-agent, when something is wrong', () => {
     await agent.toolCall(() => browser.setCookies(cookie('sid', '2')));
     await browser.kill();
 
-    for (const args of [['inject', '--wait', '1'], ['heal'], ['export', '--final']]) {
+    for (const args of [
+      ['inject', '--wait', '1'],
+      ['heal', '--wait', '0'],
+      ['export', '--final'],
+    ]) {
       await agent.refuse(new RegExp(`127\\.0\\.0\\.1:${browser.port}`), ...args);
     }
 

@@ -90,6 +90,18 @@ describe('a browser that already holds something', () => {
     assert.deepEqual(await stored(), {});
   });
 
+  it('does not undo a clear from storage that a resident finds on a first visit', async () => {
+    const { agent, browser } = await world.newTask();
+    await (await browser.setStorage(world.sites.origin(), { token: 'cleared' })).close();
+    const cleared = await world.api.clear();
+    await agent.reside();
+
+    await agent.toolCall(() => browser.open(world.sites.origin()));
+
+    assert.deepEqual(reasonsIn(await agent.run('status')), { token: 'leftover' });
+    assert.deepEqual(await world.api.snapshot(), cleared);
+  });
+
   it('does not undo a clear from its profile on disk', async () => {
     const { agent, browser } = await world.begunTask(session('1', { expires: inDays(1) }));
     await agent.run('clear');
