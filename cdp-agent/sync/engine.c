@@ -6,7 +6,7 @@
 
 #define MAX_TRIES 4
 
-/* An origin that could not be reached is left alone for this long. */
+/* An origin that could not be reached is left alone for this long, except by an export. */
 #define REST_MS 10000
 
 /* What the engine keeps for a context beside its mirror. */
@@ -124,6 +124,7 @@ static bool take_read(Engine *engine, Context *context, Area area, State *fresh,
 	if (area.kind != KIND_COOKIES && context->mirror->wipes != work->ledger.wipes)
 		return false;
 	work->unsaved |= mirror_absorb(context->mirror, area, fresh, &intake);
+	notes_withdraw_unreadable(work->notes, area);
 	outcome->changes += state_count(changed);
 	signins_see_changes(context->signins, changed, intake.now_ms);
 	echoes_see_changes(context->echoes, changed, intake.now_ms, notes);
@@ -132,7 +133,18 @@ static bool take_read(Engine *engine, Context *context, Area area, State *fresh,
 	g_autoptr(State) held = list_held(context, intake.now_ms);
 
 	mirror_plan(context->mirror, area, work->ledger.state, held, intake.now_ms, removals, puts);
+	mirror_offer(context->mirror, puts);
 	return true;
+}
+
+/* An area that the files do not show as met is met afresh after a crash, so it needs no record of the offer.
+ */
+static bool save_offer(Work *work, GError **error)
+{
+	WORK_LOCKED(work);
+
+	work->unsaved = true;
+	return work_save(work, error);
 }
 
 static void take_read_back(Engine *engine, Context *context, Area area, const State *removals,
@@ -189,6 +201,8 @@ static Step sync_area(Engine *engine, Context *context, Area area, bool known_em
 		return STEP_STALE;
 	if (!state_count(removals) && !state_count(puts))
 		return STEP_DONE;
+	if (met && state_count(puts) && !save_offer(engine->work, error))
+		return STEP_FAILED;
 	browser->write(browser, mirror->context, area, removals, puts, back, &failure);
 	step = judge(engine, context, area, &failure, outcome, error);
 	if (step != STEP_DONE || failure)
@@ -207,7 +221,6 @@ static Step begin(Engine *engine, Context *context, Outcome *outcome, GError **e
 {
 	Work *work = engine->work;
 	Mirror *mirror = context->mirror;
-	g_autoptr(State) found = state_new();
 	Fingerprint fingerprint;
 
 	if (!engine->browser->fingerprint(engine->browser, &fingerprint, error))
@@ -219,17 +232,18 @@ static Step begin(Engine *engine, Context *context, Outcome *outcome, GError **e
 
 	g_mutex_unlock(&work->lock);
 	if (another || wiped)
-		engine->browser->survey(engine->browser, mirror->context, REACH_ALL, found);
+		engine->browser->survey(engine->browser, mirror->context, REACH_ALL, context->todo);
 
 	WORK_LOCKED(work);
 
 	mirror_follow(mirror, &fingerprint);
 	outcome->injected |= !mirror->jar_met;
-	STATE_FOR_EACH_SCOPE(area, found) {
-		state_add_scope(context->todo, *area);
+	STATE_FOR_EACH_SCOPE(area, context->resting)
+		if (another)
+			state_remove_scope(context->resting, *area);
+	STATE_FOR_EACH_SCOPE(area, context->todo)
 		if (another || ledger_wiped_at(&work->ledger, area->name) > mirror->wipes)
 			mirror_expect(mirror, *area);
-	}
 	return STEP_DONE;
 }
 
@@ -258,7 +272,7 @@ static void list_chores(Engine *engine, Context *context, Reach reach)
 		if (reach == REACH_ALL || is_behind(engine, context, *area, held, now_ms))
 			state_add_scope(context->todo, *area);
 	STATE_FOR_EACH(rest, context->resting) {
-		if (reach != REACH_ALL && now_ms - rest->ms < REST_MS) {
+		if (reach < REACH_OPEN && now_ms - rest->ms < REST_MS) {
 			state_remove_scope(context->todo, rest->scope);
 			continue;
 		}
@@ -369,6 +383,8 @@ bool engine_seed(Engine *engine, const char *name, const char *origin, Outcome *
 
 	Step step = sync_area(engine, context, area, known_empty, outcome, error);
 
+	if (step == STEP_STALE)
+		state_add_scope(context->todo, area);
 	return step == STEP_STALE ? sync_context(engine, context, REACH_NONE, outcome, error)
 	                          : step == STEP_DONE;
 }

@@ -26,7 +26,7 @@ void engine_free(Engine *engine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Engine, engine_free)
 
 /* One step, for the cookies and for the origins within reach. What it learnt is kept even if it fails.
- * Saving is left to the caller. */
+ * The caller saves the work afterwards. */
 bool engine_sync(Engine *engine, Reach reach, Outcome *outcome, GError **error);
 
 /* Gives an origin its storage, and a new context its cookies. */

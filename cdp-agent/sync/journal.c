@@ -74,6 +74,7 @@ static void write_mirror(Buffer *out, const Mirror *mirror, const State *base)
 	json_encode_count_member(out, "wipes", mirror->wipes);
 	write_export(out, "met", &(Export){ .observed = mirror->met });
 	write_export(out, "due", &(Export){ .observed = mirror->due });
+	write_export(out, "offered", &(Export){ .entries = mirror->offered });
 	write_export(out, "aliases", &(Export){ .entries = mirror->aliases });
 	write_difference(out, "given", base, mirror->given);
 	write_difference(out, "seen", mirror->given, mirror->seen);
@@ -156,13 +157,14 @@ static bool read_mirror(Reader *reader, void *target, GError **error)
 		{ "wipes", shape_count, offsetof(Mirror, wipes), true },
 		{ "met", read_scopes, offsetof(Mirror, met), true },
 		{ "due", read_scopes, offsetof(Mirror, due), true },
+		{ "offered", export_read_entries, offsetof(Mirror, offered), true },
 		{ "aliases", export_read_entries, offsetof(Mirror, aliases), true },
 		{ "given", export_read, offsetof(MirrorParts, given), true },
 		{ "seen", export_read, offsetof(MirrorParts, seen), true },
 		{ 0 },
 	};
 	Work *work = target;
-	MirrorParts parts = { { .aliases = state_new() },
+	MirrorParts parts = { { .offered = state_new(), .aliases = state_new() },
 		              .given = export_of(state_new_view()),
 		              .seen = export_of(state_new_view()) };
 	bool read = shape_read(reader, fields, UNKNOWN_IGNORED, &parts, error);

@@ -263,7 +263,8 @@ static void offer_again(Ledger *ledger)
 		state_remove(ledger->base, entry);
 }
 
-static void carry_over(const Ledger *ledger, Change *change, State *base, State *state)
+/* Returns whether the base now differs from the snapshot. */
+static bool carry_over(const Ledger *ledger, Change *change, State *base, State *state)
 {
 	const Entry *stored = state_find(base, change->entry);
 	bool contested = (stored || change->before) && !entry_same_value(stored, change->before);
@@ -272,7 +273,7 @@ static void carry_over(const Ledger *ledger, Change *change, State *base, State 
 	 */
 	if (contested && (change->type != CHANGE_SET || !ledger_may_send(ledger, change) ||
 	                  entry_same_value(stored, change->entry)))
-		return;
+		return false;
 	if (change->type == CHANGE_DELETE)
 		state_remove(state, change->entry);
 	else
@@ -281,6 +282,7 @@ static void carry_over(const Ledger *ledger, Change *change, State *base, State 
 		state_put(base, change->before);
 	else if (contested)
 		state_remove(base, change->entry);
+	return contested;
 }
 
 static void note_deletions(Ledger *ledger, const State *state, gint64 now_ms)
@@ -309,7 +311,8 @@ void ledger_take_snapshot(Ledger *ledger, Snapshot *snapshot, bool restored, gin
 	g_autoptr(GArray) unsent = ledger_unsent(ledger);
 
 	ARRAY_FOR_EACH(Change, change, unsent)
-		carry_over(ledger, change, base, state);
+		if (carry_over(ledger, change, base, state))
+			g_clear_pointer(&snapshot->etag, g_free);
 	note_deletions(ledger, state, now_ms);
 	state_replace(&ledger->base, base);
 	state_replace(&ledger->state, state);

@@ -16,6 +16,7 @@ Mirror *mirror_new(const char *context, const Ledger *ledger)
 		            .due = state_new(),
 		            .given = state_new(),
 		            .seen = state_new(),
+		            .offered = state_new(),
 		            .aliases = state_new(),
 		            .wipes_before = ledger->wipes,
 		            .wipes = ledger->wipes };
@@ -28,33 +29,38 @@ void mirror_free(Mirror *mirror)
 	state_free(mirror->due);
 	state_free(mirror->given);
 	state_free(mirror->seen);
+	state_free(mirror->offered);
 	state_free(mirror->aliases);
 	g_free(mirror->context);
 	g_free(mirror);
 }
 
-static void forget_scope(Mirror *mirror, Scope scope)
+static bool wiped_since(const Ledger *ledger, gint64 wipes, Scope scope)
 {
-	state_remove_scope(mirror->given, scope);
-	state_remove_scope(mirror->seen, scope);
+	return ledger->wipes > wipes && ledger_wiped_at(ledger, scope.name) > wipes;
 }
 
+/* Forgets an area, or with `wiper` only what that has wiped of it. */
+static void forget(Mirror *mirror, Area area, const Ledger *wiper)
+{
+	State *states[] = { mirror->given, mirror->seen, mirror->offered, mirror->aliases };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(states); i++) {
+		state_remove_scope(states[i], area);
+		if (area.kind == KIND_COOKIES)
+			STATE_FOR_EACH_SCOPE(scope, states[i])
+				if (scope->kind == KIND_COOKIES &&
+				    (!wiper || wiped_since(wiper, mirror->wipes, *scope)))
+					state_remove_scope(states[i], *scope);
+	}
+}
+
+/* A nameless entry in `due` marks an area that holds only what this run has known of. */
 static void meet_again(Mirror *mirror, Area area)
 {
-	state_add_scope(mirror->due, area);
-	forget_scope(mirror, area);
+	state_put_key(mirror->due, &(Entry){ .scope = area }, 0);
+	forget(mirror, area, NULL);
 	state_remove_scope(mirror->met, area);
-}
-
-static void forget_jar(Mirror *mirror)
-{
-	State *states[] = { mirror->given, mirror->seen, mirror->aliases };
-
-	for (size_t i = 0; i < G_N_ELEMENTS(states); i++)
-		STATE_FOR_EACH_SCOPE(scope, states[i])
-			if (scope->kind == KIND_COOKIES)
-				state_remove_scope(states[i], *scope);
-	mirror->jar_met = false;
 }
 
 void mirror_follow(Mirror *mirror, const Fingerprint *fingerprint)
@@ -62,8 +68,10 @@ void mirror_follow(Mirror *mirror, const Fingerprint *fingerprint)
 	const Fingerprint *known = &mirror->fingerprint;
 	bool another = !g_str_equal(known->instance, fingerprint->instance);
 
-	if (another || !g_str_equal(known->cookies, fingerprint->cookies))
-		forget_jar(mirror);
+	if (another || !g_str_equal(known->cookies, fingerprint->cookies)) {
+		forget(mirror, AREA_JAR, NULL);
+		mirror->jar_met = false;
+	}
 	/* The storage service starts at first need, which loses nothing. */
 	if (another || (*known->storage && !g_str_equal(known->storage, fingerprint->storage)))
 		STATE_FOR_EACH_SCOPE(area, mirror->met)
@@ -86,23 +94,14 @@ void mirror_expect(Mirror *mirror, Area area)
 		state_add_scope(mirror->due, area);
 }
 
-static bool wiped_since(const Ledger *ledger, gint64 wipes, Scope scope)
-{
-	return ledger->wipes > wipes && ledger_wiped_at(ledger, scope.name) > wipes;
-}
-
 static void catch_up(Mirror *mirror, const Ledger *ledger)
 {
+	if (mirror->wipes == ledger->wipes)
+		return;
 	STATE_FOR_EACH_SCOPE(area, mirror->met)
 		if (wiped_since(ledger, mirror->wipes, *area))
 			meet_again(mirror, *area);
-
-	State *states[] = { mirror->given, mirror->seen };
-
-	for (size_t i = 0; i < G_N_ELEMENTS(states); i++)
-		STATE_FOR_EACH_SCOPE(scope, states[i])
-			if (wiped_since(ledger, mirror->wipes, *scope))
-				state_remove_scope(states[i], *scope);
+	forget(mirror, AREA_JAR, ledger);
 	mirror->wipes = ledger->wipes;
 }
 
@@ -147,23 +146,21 @@ static void take_loss(Mirror *mirror, const Entry *old, const State *evicted, co
 	state_remove(mirror->given, old);
 }
 
-/* An entry that the run has not seen before it came to this area. */
-static void take_leftover(Mirror *mirror, const Entry *entry, Leftovers leftovers, const Intake *intake)
+/* An entry that the run has not seen before it came to this area.
+ * Returns whether it is a stranger to the working state. */
+static bool take_leftover(Mirror *mirror, const Entry *entry, Leftovers leftovers, const Intake *intake)
 {
 	const Entry *working = state_find(intake->ledger->state, entry);
+	bool overruled = working && !cookie_has_expired(working, intake->now_ms);
 
-	if (working && !cookie_has_expired(working, intake->now_ms))
-		return;
-	if (leftovers == LEFTOVERS_ADOPT) {
+	if (!overruled && leftovers == LEFTOVERS_ADOPT)
 		take_change(mirror, NULL, entry, intake);
-		return;
-	}
-	mirror->reused = true;
-	if (leftovers == LEFTOVERS_KEEP)
+	else if (!overruled && leftovers == LEFTOVERS_KEEP)
 		notes_add(intake->notes, entry, NOTE_LEFTOVER);
 	else
 		state_put(mirror->given,
-		          entry); /* which the working state lacks, so that the plan removes it */
+		          entry); /* as if it were ours, so that the plan replaces or removes it */
+	return !overruled && leftovers != LEFTOVERS_ADOPT;
 }
 
 static Leftovers judge_leftover(const Mirror *mirror, const Entry *entry, bool due, const Intake *intake)
@@ -184,9 +181,12 @@ static Leftovers judge_leftover(const Mirror *mirror, const Entry *entry, bool d
 static void meet(Mirror *mirror, Area area, const State *fresh, const Intake *intake)
 {
 	bool jar = area.kind == KIND_COOKIES, due = jar || state_has_scope(mirror->due, area);
+	bool known = state_find(mirror->due, &(Entry){ .scope = area }) != NULL;
 
 	STATE_FOR_EACH(entry, fresh) {
-		take_leftover(mirror, entry, judge_leftover(mirror, entry, due, intake), intake);
+		if (take_leftover(mirror, entry, judge_leftover(mirror, entry, due, intake), intake) &&
+		    !known)
+			mirror->reused = true;
 		state_put(mirror->seen, entry);
 	}
 	state_remove_scope(mirror->due, area);
@@ -211,14 +211,18 @@ static bool compare(Mirror *mirror, Area area, const State *fresh, gint64 wipes,
 		differs = true;
 	}
 	STATE_FOR_EACH(entry, fresh) {
-		const Entry *old = state_find(mirror->seen, entry);
+		const Entry *old = state_find(mirror->seen, entry),
+			    *offered = state_find(mirror->offered, entry);
 
 		if (entry_equal(old, entry))
 			continue;
 		if (wiped_since(intake->ledger, wipes, entry->scope))
 			take_leftover(mirror, entry, LEFTOVERS_WIPE, intake);
+		else if (entry_same_value(offered, entry))
+			state_put(mirror->given, offered);
 		else
 			take_change(mirror, old, entry, intake);
+		state_remove(mirror->offered, entry);
 		state_put(mirror->seen, entry);
 		differs = true;
 	}
@@ -262,6 +266,12 @@ void mirror_plan(Mirror *mirror, Area area, const State *working, const State *h
 	}
 }
 
+void mirror_offer(Mirror *mirror, const State *puts)
+{
+	STATE_FOR_EACH(put, puts)
+		state_put(mirror->offered, put);
+}
+
 static void settle_put(Mirror *mirror, const Entry *put, const Entry *back, State *notes)
 {
 	if (entry_same_value(back, put)) {
@@ -275,6 +285,7 @@ static void settle_put(Mirror *mirror, const Entry *put, const Entry *back, Stat
 			state_remove(mirror->seen, put);
 	}
 	state_put(mirror->given, put);
+	state_remove(mirror->offered, put);
 }
 
 void mirror_settle(Mirror *mirror, Area area, const State *removals, const State *puts, State *back,

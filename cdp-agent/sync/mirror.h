@@ -20,8 +20,9 @@ typedef struct {
 	bool jar_met;
 	State *met, *due; /* storage areas, as scopes */
 
-	State *given; /* the working entries that the browser was last in step with */
-	State *seen;  /* what was last read from it */
+	State *given;   /* the working entries that the browser was last in step with */
+	State *seen;    /* what was last read from it */
+	State *offered; /* what is being written to it, which it may hold without our knowing */
 	State *aliases;
 
 	bool reused;         /* it had leftovers */
@@ -58,6 +59,10 @@ bool mirror_absorb(Mirror *mirror, Area area, State *fresh, const Intake *intake
 /* What to write to an area that has been met, to bring it in step. Keys in `held` are left as they are. */
 void mirror_plan(Mirror *mirror, Area area, const State *working, const State *held, gint64 now_ms,
                  State *removals, State *puts);
+
+/* Call before writing. If the write is cut short, the next read must not take these for the sites' changes.
+ */
+void mirror_offer(Mirror *mirror, const State *puts);
 
 /* Takes in the read that followed that write. */
 void mirror_settle(Mirror *mirror, Area area, const State *removals, const State *puts, State *back,

@@ -46,6 +46,14 @@ void notes_add_all(State *notes, const State *more)
 		add(notes, note->scope, note->name, note->value);
 }
 
+void notes_withdraw_unreadable(State *notes, Scope origin)
+{
+	const Entry *note = state_find(notes, &(Entry){ .scope = origin });
+
+	if (note && span_is(note->value, NOTE_UNREADABLE))
+		state_remove(notes, note);
+}
+
 json_object *notes_to_json(const State *notes)
 {
 	json_object *list = json_object_new_array();

@@ -17,6 +17,7 @@
 /* A list stops growing at a thousand notes. */
 void notes_add(State *notes, const Entry *key, const char *reason);
 void notes_add_all(State *notes, const State *more);
+void notes_withdraw_unreadable(State *notes, Scope origin);
 
 /* An array of {kind, scope, name, reason}. The ReadFunc's target is a `State *`. */
 json_object *notes_to_json(const State *notes);

@@ -53,3 +53,16 @@ tests_unit_test_fcgi_SOURCES = \
 tests_unit_test_fcgi_LDADD = $(unit_libs) $(service_libs)
 endif
 endif
+
+if UNIT_TESTS
+if AGENT
+check_PROGRAMS += tests/unit/test-agent
+tests_unit_test_agent_SOURCES = \
+	tests/unit/agent/echo.c \
+	tests/unit/agent/model_browser.c tests/unit/agent/model_browser.h \
+	tests/unit/agent/model_store.c tests/unit/agent/model_store.h \
+	tests/unit/agent/signin.c \
+	tests/unit/agent/simulation.c
+tests_unit_test_agent_LDADD = $(unit_libs) $(agent_libs)
+endif
+endif
