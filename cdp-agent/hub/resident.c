@@ -153,7 +153,8 @@ static bool take_first_snapshot(Resident *resident, GError **error)
 
 	if (uplink_exchange(resident->work, client_service(resident->client), &(bool){ false }, &failure) ||
 	    (is_outage(failure) && workfiles_exist(resident->dir))) {
-		resident->work->unsaved = true;
+		resident->work->unsaved |=
+			workdir_has(resident->dir, BASE_FILE) || workdir_has(resident->dir, FINAL_FILE);
 		return work_save(resident->work, error) && workfiles_remove_others(resident->dir, error);
 	}
 	g_propagate_error(error, g_steal_pointer(&failure));

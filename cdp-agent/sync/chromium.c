@@ -10,6 +10,9 @@
 #define PATIENCE_MS 500
 #define TRACKED_PATIENCE_MS 100
 
+/* A checkpoint reads where a tab is, where it came from, and perhaps a sign-in in between. */
+#define TRACKED_PAGES 3
+
 /* A network service that has died is still listed for a moment. */
 #define DEATH_NOTICE_US 100000
 
@@ -112,7 +115,8 @@ static Vault *vault_of(Chromium *chromium, const char *context)
 {
 	if (!g_hash_table_contains(chromium->vaults, context))
 		g_hash_table_insert(chromium->vaults, g_strdup(context),
-		                    vault_new(chromium->cdp, chromium->targets, context));
+		                    vault_new(chromium->cdp, chromium->targets, context,
+		                              chromium->tracker ? TRACKED_PAGES : 1));
 	return g_hash_table_lookup(chromium->vaults, context);
 }
 

@@ -121,7 +121,6 @@ static bool board(Work *work, bool may_begin, GError **error)
 static bool send_flights(Work *work, Service *service, bool may_begin, Receipt *receipt, bool *news,
                          GError **error)
 {
-	/* What changes while a new commit is on its way waits for the next push. */
 	while (board(work, may_begin, error)) {
 		if (!work->ledger.flight)
 			return true;
@@ -132,7 +131,11 @@ static bool send_flights(Work *work, Service *service, bool may_begin, Receipt *
 		if (ending == FLIGHT_FAILED ||
 		    (ending == FLIGHT_AHEAD && !fetch(work, service, true, news, error)))
 			return false;
-		may_begin &= !(ending == FLIGHT_LANDED && is_new);
+
+		/* What has changed meanwhile waits for the next push. So can saving: a repeat does no harm.
+		 */
+		if (ending == FLIGHT_LANDED && is_new)
+			return true;
 	}
 	return false;
 }

@@ -1,4 +1,5 @@
-/* Keeps a run's ledger and the service in step. For one thread; it saves the work as it goes. */
+/* Keeps a run's ledger and the service in step. For one thread; it saves the work wherever a crash
+ * could otherwise lose or repeat a change. */
 #pragma once
 
 #include "cdp-agent/sync/work.h"

@@ -13,62 +13,87 @@
 #define CATCH_UP_TRIES 5
 #define POLL_US 5000
 
+typedef struct {
+	Hidden *hidden;
+	char *origin; /* NULL until it is somewhere */
+} Page;
+
 struct Vault {
 	Cdp *cdp;
 	Targets *targets;
 	char *context;
-	Hidden *page;
-	char *origin; /* where the page is */
+	unsigned max_pages;
+	GQueue pages; /* the last one used comes first */
 };
 
-Vault *vault_new(Cdp *cdp, Targets *targets, const char *context)
+Vault *vault_new(Cdp *cdp, Targets *targets, const char *context, unsigned max_pages)
 {
 	Vault *vault = g_new0(Vault, 1);
 
-	*vault = (Vault){ .cdp = cdp, .targets = targets, .context = g_strdup(context) };
+	*vault = (Vault){
+		.cdp = cdp, .targets = targets, .context = g_strdup(context), .max_pages = max_pages
+	};
 	return vault;
 }
 
-static void close_page(Vault *vault)
+static void page_free(void *data)
 {
-	g_clear_pointer(&vault->page, hidden_free);
-	g_clear_pointer(&vault->origin, g_free);
+	Page *page = data;
+
+	g_clear_pointer(&page->hidden, hidden_free);
+	g_free(page->origin);
+	g_free(page);
 }
 
 void vault_free(Vault *vault)
 {
-	close_page(vault);
+	g_queue_clear_full(&vault->pages, page_free);
 	g_free(vault->context);
 	g_free(vault);
 }
 
-static bool go_to(Vault *vault, Area area, GError **error)
+static int is_elsewhere(const void *page, const void *origin)
 {
-	if (g_strcmp0(vault->origin, area.name) == 0)
-		return true;
-	g_clear_pointer(&vault->origin, g_free);
-	if (!vault->page)
-		vault->page = hidden_new(vault->cdp, vault->context, error);
-	if (!vault->page || !hidden_visit(vault->page, area.name, error))
-		return false;
-	vault->origin = g_strdup(area.name);
-	return true;
+	return g_strcmp0(((const Page *)page)->origin, origin);
+}
+
+/* Puts a page at the origin first in the queue, and returns its session. */
+static const char *go_to(Vault *vault, Area area, GError **error)
+{
+	GList *there = g_queue_find_custom(&vault->pages, area.name, is_elsewhere);
+	Page *page = there                                    ? there->data
+	             : vault->pages.length < vault->max_pages ? g_new0(Page, 1)
+	                                                      : vault->pages.tail->data;
+
+	g_queue_remove(&vault->pages, page);
+	g_queue_push_head(&vault->pages, page);
+	if (!there) {
+		g_clear_pointer(&page->origin, g_free);
+		if (!page->hidden)
+			page->hidden = hidden_new(vault->cdp, vault->context, error);
+		if (!page->hidden || !hidden_visit(page->hidden, area.name, error))
+			return NULL;
+		page->origin = g_strdup(area.name);
+	}
+	return hidden_session(page->hidden);
 }
 
 static bool try_read(Vault *vault, Area area, State *into, GError **error)
 {
+	const char *session = go_to(vault, area, error);
+
 	state_remove_scope(into, area);
-	if (go_to(vault, area, error) &&
-	    dom_storage_read(vault->cdp, hidden_session(vault->page), area, into, error))
+	if (session && dom_storage_read(vault->cdp, session, area, into, error))
 		return true;
-	close_page(vault);
+	page_free(g_queue_pop_head(&vault->pages));
 	return false;
 }
 
 /* A page that has been open for a while may have been closed by another client, or have crashed. */
 static bool read_hidden(Vault *vault, Area area, State *into, GError **error)
 {
-	return (vault->page && try_read(vault, area, into, NULL)) || try_read(vault, area, into, error);
+	return (vault->pages.length && try_read(vault, area, into, NULL)) ||
+	       try_read(vault, area, into, error);
 }
 
 /* Whether `a` and `b` agree on each key of the area that `keys` has. */
@@ -135,7 +160,7 @@ static bool is_prompt(const State *removals, const State *puts)
 static bool await_landing(Vault *vault, Area area, const State *removals, const State *puts,
                           const State *written, GError **error)
 {
-	Vault *other = vault_new(vault->cdp, vault->targets, vault->context);
+	Vault *other = vault_new(vault->cdp, vault->targets, vault->context, 1);
 	Deadline deadline = deadline_in(LANDING_TIMEOUT_MS);
 	g_autoptr(State) landed = state_new(), still = state_copy(written);
 	bool done = false;
@@ -155,9 +180,11 @@ static bool await_landing(Vault *vault, Area area, const State *removals, const 
 bool vault_write(Vault *vault, Area area, const State *removals, const State *puts, State *into,
                  GError **error)
 {
-	if (!go_to(vault, area, error))
+	const char *session = go_to(vault, area, error);
+
+	if (!session)
 		return false;
-	dom_storage_write(vault->cdp, hidden_session(vault->page), area, removals, puts);
+	dom_storage_write(vault->cdp, session, area, removals, puts);
 	return try_read(vault, area, into, error) &&
 	       (is_prompt(removals, puts) || await_landing(vault, area, removals, puts, into, error));
 }

@@ -1,4 +1,4 @@
-/* One context's localStorage, reached through a hidden page that moves from origin to origin. */
+/* One context's localStorage, reached through hidden pages that move from origin to origin. */
 #pragma once
 
 #include "cdp-agent/cdp/targets.h"
@@ -6,8 +6,8 @@
 
 typedef struct Vault Vault;
 
-/* Opens its page at first need. */
-Vault *vault_new(Cdp *cdp, Targets *targets, const char *context);
+/* Opens its pages as it needs them. Each costs the browser a process, and saves a visit to its origin. */
+Vault *vault_new(Cdp *cdp, Targets *targets, const char *context, unsigned max_pages);
 void vault_free(Vault *vault);
 
 /* As in browser.h. `witness` is the session of a responsive page that has the origin open, or NULL. */

@@ -236,6 +236,8 @@ bool workdir_write(const Workdir *dir, const char *name, Span bytes, GError **er
 
 bool workdir_remove(const Workdir *dir, const char *name, GError **error)
 {
+	if (!workdir_has(dir, name))
+		return unlink_file(dir, PARTIAL_FILE, error);
 	return unlink_file(dir, PARTIAL_FILE, error) && unlink_file(dir, name, error) &&
 	       (fsync(dir->fd) == 0 || file_fail(error, "cannot remove %s/%s", dir->path, name));
 }

@@ -34,6 +34,13 @@ export function ratio(numerator, denominator) {
   return `${(numerator / denominator).toFixed(2)}×`;
 }
 
+/** The milliseconds that `action` takes. */
+export async function timed(action) {
+  const started = performance.now();
+  await action();
+  return performance.now() - started;
+}
+
 /** Runs `action` once for each round, with the round's index, and says how far it is. */
 export async function inRounds(name, count, action) {
   for (let round = 0; round < count; round++) {

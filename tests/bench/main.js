@@ -3,12 +3,13 @@ import { parseArgs } from 'node:util';
 
 const USAGE = `Usage: tests/bench/run [--short] [PART...]      or: make bench BENCH='[--short] [PART...]'
 
-  service  Requests per second through nginx, for three sizes of state.
-  sync     cdp-agent inject and export, beside Playwright on the same Chromium.
+  service   Requests per second through nginx, for three sizes of state.
+  sync      cdp-agent inject and export, beside Playwright on the same Chromium.
+  resident  cdp-agent run beside Playwright: its start and its checkpoints; also its memory, and hook.
 
 With no part, all are run. --short makes one brief round: it shows that they work, but its figures mean little.`;
 
-const PARTS = { service: './service.js', sync: './sync.js' };
+const PARTS = { service: './service.js', sync: './sync.js', resident: './resident.js' };
 
 function readArguments() {
   try {

@@ -1,6 +1,6 @@
 // The states that are measured. Values are random, so that compression gains little.
 import { randomBytes } from 'node:crypto';
-import { cookie, inDays, times } from '../harness/state.js';
+import { cookie, inDays, times, valuesOf } from '../harness/state.js';
 
 const KEYS_PER_ORIGIN = 20;
 const COOKIES_PER_SITE = 8;
@@ -27,9 +27,9 @@ function makeStorage(origins, valueLength) {
 }
 
 /** A state of one of SIZES. Storage fills the bytes that the cookies leave. */
-export function stateOfSize(size) {
+export function stateOfSize(size, makeOrigins = (count) => times(count, (index) => `https://www.site${index}.test`)) {
   const cookies = times(size.cookies, (index) => makeCookie(index, `.site${Math.floor(index / COOKIES_PER_SITE)}.test`));
-  const origins = times(size.origins, (index) => `https://www.site${index}.test`);
+  const origins = makeOrigins(size.origins);
   const spare = size.bytes - JSON.stringify({ cookies, local_storage: makeStorage(origins, 0) }).length;
   return { cookies, local_storage: makeStorage(origins, Math.round(spare / (size.origins * KEYS_PER_ORIGIN))) };
 }
@@ -38,4 +38,16 @@ export function stateOfSize(size) {
 export function stateOfOrigins(origins) {
   const cookies = origins.flatMap((origin, site) => times(10, (index) => makeCookie(site * 10 + index, new URL(origin).hostname)));
   return { cookies, local_storage: makeStorage(origins, 100) };
+}
+
+export function asPlaywrightState({ cookies, local_storage: storage }) {
+  const origins = Object.entries(storage).map(([origin, items]) => ({
+    origin,
+    localStorage: Object.entries(items).map(([name, value]) => ({ name, value })),
+  }));
+  return { cookies, origins };
+}
+
+export function storageOfPlaywright({ origins }) {
+  return Object.fromEntries(origins.map(({ origin, localStorage }) => [origin, valuesOf(localStorage)]));
 }

@@ -5,8 +5,8 @@ import { Chromium } from '../harness/chromium.js';
 import { Sites } from '../harness/sites.js';
 import { Stack } from '../harness/stack.js';
 import { times, valuesOf } from '../harness/state.js';
-import { Samples, inRounds, printTable, ratio } from './figures.js';
-import { stateOfOrigins } from './states.js';
+import { Samples, inRounds, printTable, ratio, timed } from './figures.js';
+import { asPlaywrightState, stateOfOrigins, storageOfPlaywright } from './states.js';
 
 const FULL = { rounds: 5, siteCounts: [10, 50] };
 const SHORT = { rounds: 1, siteCounts: [10] };
@@ -27,18 +27,11 @@ const CONTENDERS = {
   },
 
   async Playwright({ browser }, state) {
-    const origins = Object.entries(state.local_storage).map(([origin, items]) => ({
-      origin,
-      localStorage: Object.entries(items).map(([name, value]) => ({ name, value })),
-    }));
     let read;
     return {
-      inject: () => browser.context.setStorageState({ cookies: state.cookies, origins }),
+      inject: () => browser.context.setStorageState(asPlaywrightState(state)),
       export: async () => (read = await browser.context.storageState()),
-      exported: () => ({
-        cookies: read.cookies,
-        local_storage: Object.fromEntries(read.origins.map(({ origin, localStorage }) => [origin, valuesOf(localStorage)])),
-      }),
+      exported: () => ({ cookies: read.cookies, local_storage: storageOfPlaywright(read) }),
     };
   },
 };
@@ -47,11 +40,7 @@ const CONTENDERS = {
 async function takeTurn(name, world, state) {
   const contender = await CONTENDERS[name](world, state);
   const took = {};
-  for (const step of Object.keys(STEPS)) {
-    const started = performance.now();
-    await contender[step]();
-    took[step] = performance.now() - started;
-  }
+  for (const step of Object.keys(STEPS)) took[step] = await timed(contender[step]);
   assert.deepEqual(await world.browser.cookies(), valuesOf(state.cookies));
   assert.deepEqual(valuesOf(contender.exported().cookies), valuesOf(state.cookies));
   assert.deepEqual(contender.exported().local_storage, state.local_storage);

@@ -1,0 +1,127 @@
+// What a task feels of the resident agent, beside Playwright doing the same job on the same Chromium.
+import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import { Agent } from '../harness/agent.js';
+import { Chromium, writeStorage } from '../harness/chromium.js';
+import { readText } from '../harness/files.js';
+import { program } from '../harness/programs.js';
+import { Sites } from '../harness/sites.js';
+import { Stack } from '../harness/stack.js';
+import { times } from '../harness/state.js';
+import { Samples, inRounds, printTable, ratio, timed } from './figures.js';
+import { SIZES, asPlaywrightState, stateOfOrigins, stateOfSize, storageOfPlaywright } from './states.js';
+
+const FULL = { rounds: 5, siteCounts: [10, 50, 200] };
+const SHORT = { rounds: 1, siteCounts: [10] };
+const STEPS = {
+  start: 'start to first logged-in page',
+  moved: 'checkpoint after going to another site',
+  rotated: 'checkpoint after a token rotates',
+};
+const ORIGIN_COUNTS = [10, 1000];
+const HOOK_CALLS = 50;
+
+// Each contender gets ready to carry `state`. Only its start() and checkpoint() are timed; saved() gives the storage.
+const CONTENDERS = {
+  async 'cdp-agent'({ stack, browser }, state) {
+    const api = stack.newUser();
+    const agent = new Agent({ api, browser });
+    let resident;
+    await api.commit(state);
+    return {
+      start: async () => (resident = await agent.reside()),
+      checkpoint: () => agent.run('export'),
+      saved: async () => (await api.snapshot()).state.local_storage,
+      residentMiB: () => Number(/VmRSS:\s*(\d+)/.exec(readText(`/proc/${resident.pid}/status`))[1]) / 1024,
+      stop: () => resident.stop(),
+    };
+  },
+
+  async Playwright({ browser }, state) {
+    let read;
+    return {
+      start: () => browser.context.setStorageState(asPlaywrightState(state)),
+      checkpoint: async () => (read = await browser.context.storageState()),
+      saved: () => storageOfPlaywright(read),
+    };
+  },
+};
+
+/** A task on a new browser: it opens one site, whose first script needs the login, and rotates a cookie and a key. */
+async function takeTurn(name, { stack, sites }, state) {
+  const browser = await Chromium.start();
+  // A new browser is still busy starting until its first page has loaded.
+  const page = await browser.open(sites.origin('warm-up.test'));
+  const contender = await CONTENDERS[name]({ stack, browser }, state);
+  const [origin, items] = Object.entries(state.local_storage)[0];
+  const url = sites.running(origin, 'document.title = localStorage.key0');
+  const took = {};
+
+  took.start = await timed(() => contender.start().then(() => page.goto(url)));
+  assert.equal(await page.title(), items.key0);
+  took.moved = await timed(contender.checkpoint);
+  await browser.setCookies({ ...state.cookies[0], value: 'rotated' });
+  await writeStorage(page, { key0: 'rotated' });
+  took.rotated = await timed(contender.checkpoint);
+  assert.deepEqual(await contender.saved(), { ...state.local_storage, [origin]: { ...items, key0: 'rotated' } });
+  took.memory = contender.residentMiB?.();
+  await contender.stop?.();
+  await browser.kill();
+  return took;
+}
+
+/** The mean time of a hook's whole process, as a shell starts it. */
+function timeHook() {
+  const input = JSON.stringify({ hook_event_name: 'PreToolUse', tool_name: 'Read', tool_input: { file_path: 'a' } });
+  const loop = `for _ in $(seq ${HOOK_CALLS}); do "$0" hook <<<"$1"; done`;
+  return timed(() => {
+    const { status, stdout, stderr } = spawnSync('bash', ['-ec', loop, program('cdp-agent'), input]);
+    assert.deepEqual([status, `${stdout}${stderr}`], [0, '']);
+  }).then((ms) => ms / HOOK_CALLS);
+}
+
+export async function measure({ short }) {
+  const { rounds, siteCounts } = short ? SHORT : FULL;
+  const names = Object.keys(CONTENDERS);
+  const world = { stack: await Stack.start(), sites: await Sites.start() };
+  const samples = new Samples();
+  const origins = (count) => times(count, (index) => world.sites.origin(`site${index}.test`, 'https'));
+
+  await inRounds('resident', rounds, async (round) => {
+    for (const count of siteCounts) {
+      for (const name of round % 2 ? [...names].reverse() : names) {
+        const took = await takeTurn(name, world, stateOfOrigins(origins(count)));
+        for (const step of Object.keys(STEPS)) samples.add([count, step], name, took[step]);
+      }
+    }
+    for (const count of ORIGIN_COUNTS) {
+      const state = { ...stateOfOrigins(origins(count)), cookies: stateOfOrigins(origins(10)).cookies };
+      samples.add('origins', count, (await takeTurn('cdp-agent', world, state)).start);
+    }
+    samples.add('memory', 'M', (await takeTurn('cdp-agent', world, stateOfSize(SIZES.M, origins))).memory);
+    samples.add('hook', 'us', 1000 * (await timeHook()));
+  });
+  await world.sites.stop();
+  await world.stack.stop();
+
+  printTable(`Milliseconds: median (range) of ${rounds}, with 20 keys and 10 cookies to a site`, [
+    ['Sites', 'Step', ...names, 'Times faster'],
+    ...siteCounts.flatMap((count) =>
+      Object.entries(STEPS).map(([step, title]) => [
+        `${count}`,
+        title,
+        ...names.map((name) => samples.describe([count, step], name)),
+        ratio(samples.median([count, step], 'Playwright'), samples.median([count, step], 'cdp-agent')),
+      ]),
+    ),
+  ]);
+  printTable('cdp-agent alone', [
+    ['Measure', 'Median (range)'],
+    ...ORIGIN_COUNTS.map((count) => [
+      `${STEPS.start}, 100 cookies and ${count} origins, ms`,
+      samples.describe('origins', count),
+    ]),
+    ['resident memory with state M, MiB', samples.describe('memory', 'M')],
+    ['hook for a tool that is no browser tool, µs', samples.describe('hook', 'us')],
+  ]);
+}
