@@ -29,7 +29,7 @@ describe("the manual's commands", () => {
     install('your-agent', visiting(bank.accountUrl).slice(1));
     install('test-chromium', [process.env.CHROMIUM || 'chromium', ...FLAGS]);
     await api.commit(bank.newLogin());
-    const printed = await output('bash', ['-euc', blocksOf(page, 'sh').join('')], {
+    const printed = await output('bash', ['--norc', '-euc', blocksOf(page, 'sh').join('')], {
       cwd: scratchDir(),
       env: {
         PATH: [bin, path.dirname(program('cdp-agent')), process.env.PATH].join(':'),
