@@ -96,21 +96,33 @@ describe('sealed rows', () => {
     });
   }
 
-  for (const damage of ['an altered site row', 'a deleted site row']) {
-    it(`with ${damage} are mended by clearing that site, and not by clearing another`, async () => {
-      const { api } = world;
-      await api.commit({ cookies: [cookie('a', '1')] });
-      await world.stack.sql(DAMAGE[damage], { user: api.user });
-      await api.commit({ cookies: [cookie('b', '1', { domain: 'b.test' })] }, {}, MINIMAL);
-
-      for (const site of ['b.test', 'never-visited.test']) {
-        assertProblem(await api.send('DELETE', `?site=${site}`), 500, 'unreadable_state');
-      }
-      await api.clear('?site=a.test');
-
-      assert.deepEqual(await api.cookies(), { b: '1' });
-    });
+  /** Damages the row of a.test beside a sound one of b.test. Clearing other sites must not make that pass. */
+  async function damageOneSite(damage) {
+    const { api } = world;
+    await api.commit({ cookies: [cookie('a', '1')] });
+    await world.stack.sql(DAMAGE[damage], { user: api.user });
+    await api.commit({ cookies: [cookie('b', '1', { domain: 'b.test' })] }, {}, MINIMAL);
+    for (const site of ['b.test', 'never-visited.test']) {
+      assertProblem(await api.send('DELETE', `?site=${site}`), 500, 'unreadable_state');
+    }
   }
+
+  it('with an altered site row are mended by clearing that site, and not by clearing another', async () => {
+    await damageOneSite('an altered site row');
+
+    await world.api.clear('?site=a.test');
+
+    assert.deepEqual(await world.api.cookies(), { b: '1' });
+  });
+
+  // Nothing says which site a missing row was of.
+  it('with a deleted site row are not mended by clearing any one site', async () => {
+    await damageOneSite('a deleted site row');
+
+    assertProblem(await world.api.send('DELETE', '?site=a.test'), 500, 'unreadable_state');
+
+    await assertUnreadableAndUntouched();
+  });
 
   it('are refused under the wrong key file, and open again under the right one', async () => {
     const stored = await world.api.commit(twoSites('1'));
