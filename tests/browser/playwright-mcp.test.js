@@ -34,7 +34,9 @@ async function inSession({ agent, browser }, action) {
     return content[0].text;
   }
 
-  await client.connect(new StdioClientTransport({ command: process.execPath, args, cwd, env: cleanEnv() }));
+  await client.connect(
+    new StdioClientTransport({ command: process.execPath, args, cwd, env: cleanEnv({ TMPDIR: cwd }) }),
+  );
   try {
     await hook('SessionStart', { source: 'startup' });
     await action(call);
