@@ -18,6 +18,7 @@ libauthstate_a_SOURCES = \
 	common/embedded.h \
 	common/file.c common/file.h \
 	common/jsonc.c common/jsonc.h \
+	common/lock.h \
 	lib/api.h \
 	lib/buffer.c lib/buffer.h \
 	lib/commit.c lib/commit.h \

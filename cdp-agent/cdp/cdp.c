@@ -2,6 +2,7 @@
 
 #include "cdp-agent/cdp/dial.h"
 #include "cdp-agent/cdp/io.h"
+#include "common/lock.h"
 #include "lib/shape.h"
 
 /* An origin at its quota, in the longest escapes, is 32 MB. */
@@ -44,7 +45,7 @@ G_DEFINE_QUARK(cdp_error, cdp_error)
 
 static void announce(Cdp *cdp, const CdpEvent *event)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&cdp->listening);
+	LOCKED(&cdp->listening);
 
 	ARRAY_FOR_EACH(const Subscription, subscription, cdp->subscriptions)
 		subscription->listener(event, subscription->data);
@@ -72,7 +73,7 @@ static void on_message(SoupWebsocketConnection *socket, int type, GBytes *bytes,
 		return;
 	}
 
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&cdp->lock);
+	LOCKED(&cdp->lock);
 	CdpCall *call = g_hash_table_lookup(cdp->calls, GUINT_TO_POINTER(message.id));
 
 	if (!call || call->reply)
@@ -162,7 +163,7 @@ void cdp_free(Cdp *cdp)
 
 bool cdp_is_open(Cdp *cdp)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&cdp->lock);
+	LOCKED(&cdp->lock);
 
 	return cdp->open;
 }
@@ -221,7 +222,7 @@ void cdp_call_free(CdpCall *call)
 bool cdp_wait(CdpCall *call, Deadline deadline, GError **error)
 {
 	Cdp *cdp = call->cdp;
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&cdp->lock);
+	LOCKED(&cdp->lock);
 
 	while (!call->reply && cdp->open && g_cond_wait_until(&cdp->replied, &cdp->lock, deadline))
 		continue;
@@ -268,7 +269,7 @@ void cdp_post(Cdp *cdp, const char *session, const char *method, json_object *pa
 
 void cdp_listen(Cdp *cdp, CdpListener listener, void *data)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&cdp->listening);
+	LOCKED(&cdp->listening);
 	Subscription subscription = { listener, data };
 
 	g_array_append_val(cdp->subscriptions, subscription);
@@ -276,7 +277,7 @@ void cdp_listen(Cdp *cdp, CdpListener listener, void *data)
 
 void cdp_unlisten(Cdp *cdp, void *data)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&cdp->listening);
+	LOCKED(&cdp->listening);
 
 	for (guint i = cdp->subscriptions->len; i-- > 0;)
 		if (g_array_index(cdp->subscriptions, Subscription, i).data == data)

@@ -1,5 +1,6 @@
 #include "cdp-agent/cdp/targets.h"
 
+#include "common/lock.h"
 #include "lib/host.h"
 
 struct Targets {
@@ -52,7 +53,7 @@ static Target *find(GHashTable *table, Span key)
 
 static void set_text(Targets *targets, char **member, char *text)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&targets->lock);
+	LOCKED(&targets->lock);
 
 	g_free(*member);
 	*member = text;
@@ -67,7 +68,7 @@ static Target *add(Targets *targets, Span info)
 		return NULL;
 
 	Target *target = g_new0(Target, 1);
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&targets->lock);
+	LOCKED(&targets->lock);
 
 	target->id = g_steal_pointer(&id);
 	target->is_tab = json_is(type, "page");
@@ -184,7 +185,7 @@ void targets_free(Targets *targets)
 
 GPtrArray *targets_list(Targets *targets)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&targets->lock);
+	LOCKED(&targets->lock);
 	GPtrArray *list = g_ptr_array_new_with_free_func(target_free);
 	GHashTableIter all;
 	const Target *target;

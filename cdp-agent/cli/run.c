@@ -109,7 +109,7 @@ static bool load_work(Run *run, GError **error)
 static void say_new_notes(Run *run)
 {
 	g_autoptr(State) fresh = state_new();
-	WORK_LOCKED(run->work);
+	LOCKED(&run->work->lock);
 
 	STATE_FOR_EACH(note, run->work->notes)
 		if (!state_find(run->said, note))

@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "common/command.h"
+#include "common/lock.h"
 
 #define PULL_EVERY_MS 2000
 #define RETRY_FIRST_MS 1000
@@ -47,7 +48,7 @@ static bool is_wanted(const Courier *courier)
 static void *serve(void *data)
 {
 	Courier *courier = data;
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&courier->lock);
+	LOCKED(&courier->lock);
 	gint64 retry_ms = 0;
 
 	for (;;) {
@@ -86,7 +87,7 @@ Courier *courier_start(Work *work, Client *client, void (*on_news)(void *data), 
 
 static void raise_flag(Courier *courier, bool *flag)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&courier->lock);
+	LOCKED(&courier->lock);
 
 	*flag = true;
 	g_cond_broadcast(&courier->changed);
@@ -109,7 +110,7 @@ void courier_nudge(Courier *courier)
 
 void courier_await(Courier *courier)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&courier->lock);
+	LOCKED(&courier->lock);
 	Deadline deadline = deadline_in(courier->slow ? SHORT_PATIENCE_MS : PATIENCE_MS);
 	guint64 ticket = ++courier->asked;
 
@@ -121,7 +122,7 @@ void courier_await(Courier *courier)
 
 char *courier_trouble(Courier *courier)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&courier->lock);
+	LOCKED(&courier->lock);
 
 	return g_strdup(courier->trouble ? courier->trouble
 	                : courier->slow  ? "the service is slow to answer"

@@ -1,6 +1,7 @@
 #include "cdp-agent/hub/door.h"
 
 #include "cdp-agent/cdp/io.h"
+#include "common/lock.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -109,7 +110,7 @@ static void *serve_guest(void *data)
 	if (peer_is(guest->line.fd, 0))
 		door->serve(&guest->line, door->data);
 
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&door->lock);
+	LOCKED(&door->lock);
 
 	line_clear(&guest->line);
 	g_ptr_array_remove_fast(door->guests, guest);
@@ -121,7 +122,7 @@ static gboolean admit(int listener, GIOCondition condition, void *data)
 {
 	Door *door = data;
 	Guest guest = { door, { .fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC) } };
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&door->lock);
+	LOCKED(&door->lock);
 
 	if (guest.line.fd >= 0) {
 		g_ptr_array_add(door->guests, g_memdup2(&guest, sizeof guest));
@@ -146,10 +147,11 @@ Door *door_open(const Workdir *dir, DoorFunc serve, void *data, GError **error)
 
 	Door *door = g_new(Door, 1);
 
-	*door = (Door){
-		.dir = dir, .serve = serve, .data = data, .listener = listener, .guests = g_ptr_array_new()
-	};
-	listener = -1;
+	*door = (Door){ .dir = dir,
+		        .serve = serve,
+		        .data = data,
+		        .listener = g_steal_fd(&listener),
+		        .guests = g_ptr_array_new() };
 	door->source =
 		io_attach(g_unix_fd_source_new(door->listener, G_IO_IN), G_SOURCE_FUNC(admit), door, NULL);
 	return door;

@@ -45,7 +45,7 @@ struct Pilot {
 static void post(Pilot *pilot, JobType type)
 {
 	static Job plain[] = {
-		[JOB_ALARM] = { JOB_ALARM }, [JOB_NUDGE] = { JOB_NUDGE }, [JOB_STOP] = { JOB_STOP }
+		[JOB_ALARM].type = JOB_ALARM, [JOB_NUDGE].type = JOB_NUDGE, [JOB_STOP].type = JOB_STOP
 	};
 
 	g_async_queue_push(pilot->jobs, &plain[type]);

@@ -7,6 +7,7 @@
 #include "cdp-agent/sync/report.h"
 #include "cdp-agent/sync/workfiles.h"
 #include "common/command.h"
+#include "common/lock.h"
 
 #define REQUEST_TIMEOUT_MS 10000
 #define BROWSER_POLL_US 50000
@@ -31,7 +32,7 @@ struct Resident {
 static void on_changes(void *data)
 {
 	Resident *resident = data;
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&resident->courier_lock);
+	LOCKED(&resident->courier_lock);
 
 	if (resident->courier)
 		courier_nudge(resident->courier);
@@ -100,7 +101,7 @@ static json_object *carry_out(Resident *resident, const Order *order, GError **e
 	if (resident->courier && order->type >= ORDER_EXPORT)
 		courier_await(resident->courier);
 
-	WORK_LOCKED(work);
+	LOCKED(&work->lock);
 
 	/* What has been committed must not lie about to be committed again. */
 	if (order->type == ORDER_FINAL && !resident->client && !workfiles_finish(resident->dir, work, error))
@@ -174,7 +175,7 @@ Resident *resident_start(Workdir *dir, Work *work, Client *client, PilotOptions 
 	if (!resident->pilot)
 		return NULL;
 	if (client) {
-		g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&resident->courier_lock);
+		LOCKED(&resident->courier_lock);
 
 		resident->courier = courier_start(work, client, on_news, resident->pilot);
 		courier_nudge(resident->courier);
@@ -207,7 +208,7 @@ static bool commit_last(Resident *resident, GError **error)
 
 bool resident_stop(Resident *resident, GError **error)
 {
-	g_autofree Resident *owned = resident;
+	G_GNUC_UNUSED g_autofree Resident *owned = resident;
 
 	g_atomic_int_set(&resident->stopping, true);
 	g_clear_pointer(&resident->door, door_close);

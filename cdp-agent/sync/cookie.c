@@ -90,14 +90,14 @@ static Crowd *crowd_of(GHashTable *crowds, const Entry *cookie)
 static void count(GHashTable *crowds, Crowd *jar, const Entry *cookie, bool gone, bool grew)
 {
 	bool partitioned = key_partition(cookie).len;
-	Crowd *both[] = { crowd_of(crowds, cookie), partitioned ? NULL : jar };
+	Crowd *own = crowd_of(crowds, cookie), *both[] = { own, jar };
 
-	for (size_t i = 0; i < G_N_ELEMENTS(both) && both[i]; i++) {
+	for (size_t i = 0; i < (partitioned ? 1 : 2); i++) {
 		*(gone ? &both[i]->gone : &both[i]->now) += 1;
 		both[i]->grew |= grew;
 	}
 	if (partitioned)
-		both[0]->bytes += (size_t)json_number(json_get(cookie->value, "size"), 0);
+		own->bytes += (size_t)json_number(json_get(cookie->value, "size"), 0);
 }
 
 /* Only adding a cookie starts a purge. The new ones that it also took were never seen, so a crowd that is

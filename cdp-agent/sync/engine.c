@@ -65,7 +65,7 @@ static Context *find_context(Engine *engine, const char *name)
 	if (context)
 		return context;
 
-	WORK_LOCKED(engine->work);
+	LOCKED(&engine->work->lock);
 
 	context = g_new(Context, 1);
 	*context = (Context){ work_mirror(engine->work, name), signins_new(), echoes_new(), state_new(),
@@ -119,7 +119,7 @@ static bool take_read(Engine *engine, Context *context, Area area, State *fresh,
 
 	hear_news(engine, context);
 
-	WORK_LOCKED(work);
+	LOCKED(&work->lock);
 
 	if (area.kind != KIND_COOKIES && context->mirror->wipes != work->ledger.wipes)
 		return false;
@@ -141,7 +141,7 @@ static bool take_read(Engine *engine, Context *context, Area area, State *fresh,
  */
 static bool save_offer(Work *work, GError **error)
 {
-	WORK_LOCKED(work);
+	LOCKED(&work->lock);
 
 	work->unsaved = true;
 	return work_save(work, error);
@@ -151,7 +151,7 @@ static void take_read_back(Engine *engine, Context *context, Area area, const St
                            const State *puts, State *back, Outcome *outcome)
 {
 	g_autoptr(State) notes = state_new();
-	WORK_LOCKED(engine->work);
+	LOCKED(&engine->work->lock);
 
 	mirror_settle(context->mirror, area, removals, puts, back, notes);
 	work_note(engine->work, notes, outcome->notes);
@@ -173,7 +173,7 @@ static Step judge(Engine *engine, Context *context, Area area, GError **failure,
 	}
 
 	g_autoptr(State) notes = state_new();
-	WORK_LOCKED(engine->work);
+	LOCKED(&engine->work->lock);
 
 	notes_add(notes, &(Entry){ .scope = area }, NOTE_UNREADABLE);
 	work_note(engine->work, notes, outcome->notes);
@@ -234,7 +234,7 @@ static Step begin(Engine *engine, Context *context, Outcome *outcome, GError **e
 	if (another || wiped)
 		engine->browser->survey(engine->browser, mirror->context, REACH_ALL, context->todo);
 
-	WORK_LOCKED(work);
+	LOCKED(&work->lock);
 
 	mirror_follow(mirror, &fingerprint);
 	outcome->injected |= !mirror->jar_met;
@@ -261,7 +261,7 @@ static void list_chores(Engine *engine, Context *context, Reach reach)
 	Mirror *mirror = context->mirror;
 	gint64 now_ms = engine->work->now_ms();
 	g_autoptr(State) held = list_held(context, now_ms);
-	WORK_LOCKED(engine->work);
+	LOCKED(&engine->work->lock);
 
 	STATE_FOR_EACH_SCOPE(area, engine->work->ledger.state)
 		if (!engine->options.watched && area->kind != KIND_COOKIES && kind_is_carried(area->kind))
@@ -329,7 +329,7 @@ static GStrv list_contexts(Engine *engine, GError **error)
 {
 	GStrv names = engine->browser->contexts(engine->browser, error);
 	GPtrArray *mirrors = engine->work->mirrors;
-	WORK_LOCKED(engine->work);
+	LOCKED(&engine->work->lock);
 
 	for (guint i = mirrors->len; names && i-- > 0;) {
 		const Mirror *mirror = mirrors->pdata[i];

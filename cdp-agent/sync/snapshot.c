@@ -83,19 +83,19 @@ void snapshot_free(Snapshot *snapshot)
 	g_free(snapshot);
 }
 
-void snapshot_narrow(Snapshot *snapshot, Sites *sites)
+void snapshot_narrow(Snapshot *snapshot, Sites *limit)
 {
-	if (!sites)
+	if (!limit)
 		return;
 
 	g_autoptr(Sites) before = snapshot->stamp.sites;
 
-	snapshot->stamp.sites = sites_within(before, sites);
-	sites_keep_in(sites, snapshot->state);
+	snapshot->stamp.sites = sites_within(before, limit);
+	sites_keep_in(limit, snapshot->state);
 
 	g_autoptr(Sites) cleared = snapshot->stamp.cleared_sites;
 
-	snapshot->stamp.cleared_sites = cleared ? sites_within(cleared, sites) : NULL;
+	snapshot->stamp.cleared_sites = cleared ? sites_within(cleared, limit) : NULL;
 }
 
 void snapshot_write(Buffer *out, const Snapshot *snapshot)

@@ -38,6 +38,6 @@ void snapshot_free(Snapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_free)
 
 /* Limits it to these sites as well. NULL changes nothing. */
-void snapshot_narrow(Snapshot *snapshot, Sites *sites);
+void snapshot_narrow(Snapshot *snapshot, Sites *limit);
 
 void snapshot_write(Buffer *out, const Snapshot *snapshot);

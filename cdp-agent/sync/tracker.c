@@ -2,6 +2,7 @@
 
 #include "cdp-agent/cdp/gate.h"
 #include "cdp-agent/sync/cookie.h"
+#include "common/lock.h"
 #include "lib/host.h"
 
 /* A page writes a little after it is requested, and as it is left, and no event need tell of that. So an
@@ -105,7 +106,7 @@ static Area area_of(const char *origin)
 
 static void mark_active(Tracker *tracker, const char *context, const char *origin)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&tracker->lock);
+	LOCKED(&tracker->lock);
 
 	if (origin)
 		state_put_key(trail_of(tracker, context)->active, &(Entry){ .scope = area_of(origin) },
@@ -126,7 +127,7 @@ static bool has_asked(const GPtrArray *news, const char *origin)
 static void add_news(Tracker *tracker, const Target *target, PageMove move, const char *origin,
                      const char *url)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&tracker->lock);
+	LOCKED(&tracker->lock);
 	Trail *trail = trail_of(tracker, target->context);
 
 	if (!trail->news)
@@ -201,7 +202,7 @@ static void expect(Tracker *tracker, const char *context, Waiter *waiter)
 {
 	mark_active(tracker, context, waiter->origin);
 
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&tracker->lock);
+	LOCKED(&tracker->lock);
 
 	if (!state_has_scope(trail_of(tracker, context)->ready, area_of(waiter->origin)) &&
 	    !g_ptr_array_find_with_equal_func(waiter->contexts, context, g_str_equal, NULL))
@@ -278,7 +279,7 @@ void tracker_serve(Tracker *tracker, SeedFunc seed, void *data)
 
 void tracker_list_active(Tracker *tracker, const char *context, State *areas)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&tracker->lock);
+	LOCKED(&tracker->lock);
 	Trail *trail = trail_of(tracker, context);
 
 	STATE_FOR_EACH_SCOPE(area, trail->active) {
@@ -292,7 +293,7 @@ void tracker_list_active(Tracker *tracker, const char *context, State *areas)
 
 GPtrArray *tracker_take_news(Tracker *tracker, const char *context)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&tracker->lock);
+	LOCKED(&tracker->lock);
 
 	return g_steal_pointer(&trail_of(tracker, context)->news);
 }
@@ -304,7 +305,7 @@ static gboolean is_unnamed(void *context, void *trail, void *contexts)
 
 void tracker_keep(Tracker *tracker, const char *const *contexts)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&tracker->lock);
+	LOCKED(&tracker->lock);
 
 	g_hash_table_foreach_remove(tracker->trails, is_unnamed, (void *)contexts);
 }

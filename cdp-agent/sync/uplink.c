@@ -41,7 +41,7 @@ static bool fetch(Work *work, Service *service, bool restored, bool *news, GErro
 	if (!service->snapshot(service, restored ? NULL : work->ledger.etag, &snapshot, error))
 		return false;
 
-	WORK_LOCKED(work);
+	LOCKED(&work->lock);
 
 	if (!snapshot) {
 		work->ledger.synced_ms = work->now_ms();
@@ -94,7 +94,7 @@ static Ending fly(Work *work, Service *service, Receipt *receipt, GError **error
 	ledger_write_flight(&work->ledger, &body, service->run_id, work->now_ms());
 
 	g_autoptr(Snapshot) reply = service->commit(service, buffer_span(&body), &host, &refusal);
-	WORK_LOCKED(work);
+	LOCKED(&work->lock);
 	Ending ending = reply ? FLIGHT_LANDED : take_refusal(work, refusal, host, notes);
 
 	if (reply) {
@@ -111,7 +111,7 @@ static Ending fly(Work *work, Service *service, Receipt *receipt, GError **error
 /* Makes sure that there is a flight, if there is anything to send, and that it is on disk. */
 static bool board(Work *work, bool may_begin, GError **error)
 {
-	WORK_LOCKED(work);
+	LOCKED(&work->lock);
 
 	if (may_begin && !work->ledger.flight)
 		work->unsaved |= ledger_begin_flight(&work->ledger);

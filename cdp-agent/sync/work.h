@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cdp-agent/sync/mirror.h"
+#include "common/lock.h"
 
 typedef struct Work Work;
 
@@ -18,8 +19,6 @@ struct Work {
 	bool (*store)(const Work *work, void *place, GError **error);
 	void *place;
 };
-
-#define WORK_LOCKED(work) g_autoptr(GMutexLocker) work_locked = g_mutex_locker_new(&(work)->lock)
 
 /* Empty, on the real clock. Give it a `store` before saving it. */
 Work *work_new(void);

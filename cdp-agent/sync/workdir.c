@@ -80,11 +80,7 @@ static Fd open_file(const Workdir *dir, const char *name, int flags, struct stat
 		file_fail(error, "cannot open %s/%s", dir->path, name);
 		return -1;
 	}
-
-	Fd opened = fd;
-
-	fd = -1;
-	return opened;
+	return g_steal_fd(&fd);
 }
 
 /* The folder is closed to others and hidden from git, which would be rude to one that has other uses. */

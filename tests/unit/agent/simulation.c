@@ -230,7 +230,7 @@ static Snapshot *apply_commit(Span body, gint64 sent_ms, GError **error)
 
 static void deliver_late_commit(void)
 {
-	g_autoptr(Snapshot) unheard =
+	G_GNUC_UNUSED g_autoptr(Snapshot) unheard =
 		world.late.len ? apply_commit(buffer_span(&world.late), world.late_ms, NULL) : NULL;
 
 	buffer_clear(&world.late);
