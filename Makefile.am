@@ -1,5 +1,6 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(BASE_CFLAGS) $(SERVICE_CFLAGS) $(AGENT_CFLAGS)
-AM_CFLAGS = $(PROJECT_CFLAGS)
+AM_CFLAGS = $(PROJECT_CFLAGS) $(HARDENING_CFLAGS)
+AM_LDFLAGS = $(HARDENING_LDFLAGS)
 ARFLAGS = cr
 
 # All programs are built into bin/, since cdp-agent/ is a folder of objects.
@@ -50,6 +51,7 @@ libservice_a_SOURCES = \
 	fcgi/commands.c \
 	fcgi/connection.c fcgi/connection.h \
 	fcgi/db.c fcgi/db.h \
+	fcgi/forecast.c fcgi/forecast.h \
 	fcgi/internal_token.c fcgi/internal_token.h \
 	fcgi/keyring.c fcgi/keyring.h \
 	fcgi/listener.c fcgi/listener.h \
@@ -176,3 +178,4 @@ endif
 
 include $(srcdir)/scripts/Makefile.inc
 include $(srcdir)/tests/unit/Makefile.inc
+include $(srcdir)/tests/fuzz/Makefile.inc

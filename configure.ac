@@ -18,6 +18,7 @@ AC_ARG_ENABLE([agent], [AS_HELP_STRING([--disable-agent], [leave out cdp-agent, 
               [], [enable_agent=yes])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors])])
 AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan])])
+AC_ARG_ENABLE([fuzzers], [AS_HELP_STRING([--enable-fuzzers], [link the targets in tests/fuzz with libFuzzer (needs clang)])])
 
 PKG_CHECK_MODULES([BASE], [glib-2.0 >= 2.70 json-c libsodium])
 AS_IF([test "$enable_service" = yes], [PKG_CHECK_MODULES([SERVICE], [fcgi libpq >= 14])])
@@ -29,10 +30,33 @@ PROJECT_CFLAGS="$PROJECT_CFLAGS -Wmissing-prototypes"
 AS_IF([test "$enable_werror" = yes], [PROJECT_CFLAGS="$PROJECT_CFLAGS -Werror"])
 AS_IF([test "$enable_sanitizers" = yes],
       [PROJECT_CFLAGS="$PROJECT_CFLAGS -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"])
+AS_IF([test "$enable_fuzzers" = yes], [PROJECT_CFLAGS="$PROJECT_CFLAGS -fsanitize=fuzzer-no-link"])
+AC_SUBST([FUZZER_LIBS], [-fsanitize=fuzzer])
 AC_SUBST([PROJECT_CFLAGS])
+
+dnl ADD_IF_SUPPORTED(VARIABLE, FLAGS): adds the flags if a program builds with them, with no warning.
+AC_DEFUN([ADD_IF_SUPPORTED], [
+  AC_MSG_CHECKING([whether $CC takes $2])
+  saved_CFLAGS=$CFLAGS
+  CFLAGS="$CFLAGS $HARDENING_CFLAGS -Werror $2"
+  AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <string.h>]])], [$1="$$1 $2"; AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no])])
+  CFLAGS=$saved_CFLAGS
+])
+dnl A packager's own level of fortification stands, and ASan cannot see into fortified calls.
+AS_CASE(["$enable_sanitizers $CPPFLAGS $CFLAGS"], [yes*|*_FORTIFY_SOURCE*], [],
+        [ADD_IF_SUPPORTED([HARDENING_CFLAGS], [-D_FORTIFY_SOURCE=2])])
+ADD_IF_SUPPORTED([HARDENING_CFLAGS], [-fstack-protector-strong])
+ADD_IF_SUPPORTED([HARDENING_CFLAGS], [-fstack-clash-protection])
+ADD_IF_SUPPORTED([HARDENING_CFLAGS], [-fcf-protection])
+ADD_IF_SUPPORTED([HARDENING_CFLAGS], [-fPIE])
+ADD_IF_SUPPORTED([HARDENING_LDFLAGS], [-pie])
+ADD_IF_SUPPORTED([HARDENING_LDFLAGS], [[-Wl,-z,relro,-z,now,-z,noexecstack]])
+AC_SUBST([HARDENING_CFLAGS])
+AC_SUBST([HARDENING_LDFLAGS])
 
 AM_CONDITIONAL([SERVICE], [test "$enable_service" = yes])
 AM_CONDITIONAL([AGENT], [test "$enable_agent" = yes])
+AM_CONDITIONAL([FUZZERS], [test "$enable_fuzzers" = yes])
 AM_CONDITIONAL([UNIT_TESTS], [test "$have_check" = yes])
 
 AC_CONFIG_FILES([Makefile])

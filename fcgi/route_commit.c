@@ -1,7 +1,51 @@
 #include "fcgi/routes.h"
 
+#include "fcgi/forecast.h"
 #include "lib/api.h"
 #include "lib/host.h"
+
+/* A smaller body is quick to refuse even after it has been merged. */
+#define FORECAST_FROM_BYTES ((size_t)4 * 1024 * 1024)
+
+static bool host_too_large(Request *request, const char *host, GError **error)
+{
+	reply_header(request, API_HOST_HEADER, host);
+	return problem_set(error, PROBLEM_HOST_TOO_LARGE,
+	                   "%s would be over the limit of %" G_GINT64_FORMAT " bytes per host", host,
+	                   request->limits->host_bytes);
+}
+
+static bool profile_too_large(const Request *request, GError **error)
+{
+	return problem_set(error, PROBLEM_PROFILE_TOO_LARGE,
+	                   "the state would be over the limit of %" G_GINT64_FORMAT " bytes per profile",
+	                   request->limits->profile_bytes);
+}
+
+/* Refuses a new_state that is over a limit by itself, before time and memory go into building it. */
+static bool check_forecast(Request *request, GError **error)
+{
+	const Limits *limits = request->limits;
+	g_auto(Forecast) forecast = { 0 };
+
+	if (!forecast_commit(buffer_span(&request->body), (unsigned)limits->depth, &forecast, error))
+		return false;
+	if (forecast.host_bytes <= limits->host_bytes && forecast.profile_bytes <= limits->profile_bytes)
+		return true;
+
+	/* What was stored under a higher limit may be sent back. */
+	store_begin(request->store);
+
+	g_autoptr(Profile) stored = store_lock(request->store, &request->caller.owner, HEAD_NEEDED, error);
+
+	db_finish(request->store->db);
+	if (!stored)
+		return false;
+	if (forecast.largest_host && forecast.host_bytes > MAX(limits->host_bytes, stored->size))
+		return host_too_large(request, forecast.largest_host, error);
+	return forecast.profile_bytes <= MAX(limits->profile_bytes, stored->size) ||
+	       profile_too_large(request, error);
+}
 
 static bool prefers_minimal(const Request *request)
 {
@@ -70,15 +114,9 @@ static bool check_hosts(Request *request, const Profile *profile, const State *g
 			count_for_host(sizes, *scope, (gint64)bytes);
 		}
 	}
-	STATE_FOR_EACH(host, growth) {
-		if (host->ms > 0 && state_find(sizes, host)->ms > request->limits->host_bytes) {
-			reply_header(request, API_HOST_HEADER, host->scope.name);
-			return problem_set(error, PROBLEM_HOST_TOO_LARGE,
-			                   "%s would be over the limit of %" G_GINT64_FORMAT
-			                   " bytes per host",
-			                   host->scope.name, request->limits->host_bytes);
-		}
-	}
+	STATE_FOR_EACH(host, growth)
+		if (host->ms > 0 && state_find(sizes, host)->ms > request->limits->host_bytes)
+			return host_too_large(request, host->scope.name, error);
 	return true;
 }
 
@@ -112,9 +150,7 @@ static bool apply(Request *request, Profile *profile, const Commit *commit, GArr
 	history_add_commit(&profile->history, commit);
 	profile_seal(profile, request->store->keyring);
 	return profile->size <= MAX(request->limits->profile_bytes, size_before) ||
-	       problem_set(error, PROBLEM_PROFILE_TOO_LARGE,
-	                   "the state would be over the limit of %" G_GINT64_FORMAT " bytes per profile",
-	                   request->limits->profile_bytes);
+	       profile_too_large(request, error);
 }
 
 static bool commit_to(Request *request, Profile *profile, const Commit *commit, GArray *changes,
@@ -146,6 +182,9 @@ static bool commit_to(Request *request, Profile *profile, const Commit *commit, 
 
 bool commit_post(Request *request, GError **error)
 {
+	if (request->body.len > FORECAST_FROM_BYTES && !check_forecast(request, error))
+		return false;
+
 	g_autoptr(Commit) commit =
 		commit_parse(buffer_span(&request->body), (unsigned)request->limits->depth, error);
 

@@ -4,6 +4,10 @@
 
 #include "lib/export.h"
 
+/* What a row takes beyond its entries' JSON: once, and for each entry. */
+#define ROW_EMPTY_BYTES (sizeof(gint64) + KIND_COUNT * (sizeof(gint64) + sizeof "[]" - 1))
+#define ROW_TIME_BYTES sizeof(gint64)
+
 /* Appends nothing for a state with no entries. */
 void row_pack(Buffer *out, const State *state);
 

@@ -3,7 +3,7 @@ EXTRA_DIST += \
 	.clang-format .clang-tidy eslint.config.js tsconfig.json \
 	package.json package-lock.json \
 	README.md docs \
-	scripts/check scripts/demo scripts/lib scripts/quickstart \
+	scripts/check scripts/demo scripts/fuzz scripts/lib scripts/quickstart \
 	tests/bench tests/browser tests/harness tests/install tests/service tests/smoke
 
 .PHONY: bench print-cflags
@@ -14,4 +14,4 @@ bench: all
 
 # For clang-tidy.
 print-cflags:
-	@echo $(DEFS) -I. $(AM_CPPFLAGS) $(CHECK_CFLAGS) $(AM_CFLAGS)
+	@echo $(DEFS) -I. $(AM_CPPFLAGS) $(CHECK_CFLAGS) $(PROJECT_CFLAGS)

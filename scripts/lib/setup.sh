@@ -25,6 +25,7 @@ has_package() {
 	libglib2.0-dev) has_library glib-2.0 ;;
 	libjson-c-dev) has_library json-c ;;
 	libfcgi-dev) has_library fcgi ;;
+	libclang-rt-dev) compgen -G "$(clang -print-runtime-dir 2>/dev/null)/libclang_rt.fuzzer*" >/dev/null ;;
 	lib*-dev) has_library "${1%-dev}" ;;
 	check) has_library check ;;
 	postgresql) compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || has_program initdb ;;

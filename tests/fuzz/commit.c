@@ -1,0 +1,63 @@
+/* Any bytes as a commit's body: one that is taken merges into a row that can be read back unchanged. */
+#include "lib/commit.h"
+#include "fcgi/forecast.h"
+#include "fcgi/row.h"
+#include "lib/merge.h"
+#include "tests/fuzz/target.h"
+
+#define DEPTH 64
+#define NOW_MS 1800000000000
+
+static void assert_same(const State *a, const State *b)
+{
+	g_assert(state_count(a) == state_count(b));
+	STATE_FOR_EACH(entry, a)
+		g_assert(entry_equal(entry, state_find(b, entry)) && entry->ms == state_find(b, entry)->ms);
+}
+
+static void merge_and_store(const Commit *commit)
+{
+	g_autoptr(State) current = state_copy(commit->base);
+	g_autoptr(GArray) changes = merge_list_changes(commit->base, &commit->export);
+	g_auto(Buffer) row = { 0 }, reply = { 0 };
+	Span whole;
+
+	ARRAY_FOR_EACH(Change, change, changes)
+		merge_apply(current, change, commit->base_version % 2, NOW_MS);
+	row_pack(&row, current);
+
+	g_autoptr(State) stored = row_unpack(buffer_span(&row));
+
+	g_assert(stored);
+	assert_same(current, stored);
+	buffer_add_text(&reply, "{\"state\":");
+	export_write(&reply, &(Export){ .entries = stored });
+	merge_write_skipped(&reply, changes);
+	buffer_add_char(&reply, '}');
+	g_assert(reader_document(buffer_span(&reply), DEPTH, shape_any, &whole, NULL));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	Span body = { (const char *)data, size };
+	g_autoptr(GError) error = NULL;
+	g_autoptr(Commit) commit = commit_parse(body, DEPTH, &error);
+	g_auto(Forecast) forecast = { 0 };
+	g_auto(Buffer) written = { 0 };
+	bool is_json = forecast_commit(body, DEPTH, &forecast, NULL);
+
+	g_assert(is_json == (commit || error->code == PROBLEM_INVALID_BODY));
+	if (!commit) {
+		g_assert(problem_info(error)->status == 400 && g_utf8_validate(error->message, -1, NULL));
+		return 0;
+	}
+	commit_write(&written, commit);
+
+	g_autoptr(Commit) again = commit_parse(buffer_span(&written), DEPTH, NULL);
+
+	g_assert(again);
+	assert_same(commit->export.entries, again->export.entries);
+	assert_same(commit->export.tombstones, again->export.tombstones);
+	merge_and_store(commit);
+	return 0;
+}
