@@ -53,15 +53,19 @@ libservice_a_SOURCES = \
 	fcgi/db.c fcgi/db.h \
 	fcgi/forecast.c fcgi/forecast.h \
 	fcgi/internal_token.c fcgi/internal_token.h \
+	fcgi/key_file.c fcgi/key_file.h \
 	fcgi/keyring.c fcgi/keyring.h \
 	fcgi/listener.c fcgi/listener.h \
+	fcgi/metrics.c fcgi/metrics.h \
 	fcgi/migrate.c fcgi/migrate.h \
 	fcgi/profile.c fcgi/profile.h \
 	fcgi/reply.c fcgi/reply.h \
 	fcgi/request.c fcgi/request.h \
+	fcgi/request_log.c fcgi/request_log.h \
 	fcgi/route_clear.c \
 	fcgi/route_commit.c \
 	fcgi/route_health.c \
+	fcgi/route_metrics.c \
 	fcgi/route_profiles.c \
 	fcgi/route_snapshot.c \
 	fcgi/route_tokens.c \
@@ -74,6 +78,11 @@ libservice_a_SOURCES = \
 	fcgi/statements.c fcgi/statements.h \
 	fcgi/store.c fcgi/store.h \
 	fcgi/supervisor.c fcgi/supervisor.h \
+	fcgi/sweep.c fcgi/sweep.h \
+	fcgi/upkeep.h \
+	fcgi/upkeep_check.c \
+	fcgi/upkeep_prune.c \
+	fcgi/upkeep_rotate.c \
 	fcgi/worker.c fcgi/worker.h
 nodist_libservice_a_SOURCES = migrations.c
 
@@ -84,6 +93,7 @@ bin_authstated_LDADD = $(service_libs)
 nginxdir = $(pkgdatadir)/nginx
 dist_nginx_DATA = \
 	nginx/authstate-fastcgi.conf \
+	nginx/authstate-gate.conf \
 	nginx/authstate-http.conf \
 	nginx/authstate-locations.conf \
 	nginx/authstate-only.conf \

@@ -161,7 +161,7 @@ static void print_help(const Program *program, FILE *to)
 {
 	fprintf(to, "Usage: %s COMMAND [OPTION...]\n\n%s\n\nCommands:\n", program->name, program->summary);
 	for (const Command *command = program->commands; command->name; command++)
-		fprintf(to, "  %-9s%s\n", command->name, command->summary);
+		fprintf(to, "  %-12s%s\n", command->name, command->summary);
 	fprintf(to, "\n'%s COMMAND --help' lists a command's options.\n%s\n", program->name, program->notes);
 }
 

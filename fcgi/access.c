@@ -40,7 +40,7 @@ static bool admit_run(Request *request, Need need, GError **error)
 
 	const char *token = credentials + strlen(BEARER);
 
-	if (!run_token_verify(request->store->keyring, token + strspn(token, " "),
+	if (!run_token_verify(request->store->keys->keyring, token + strspn(token, " "),
 	                      request->received_ms / 1000, &request->caller, error) ||
 	    !read_identity(request, &named, error))
 		return false;
@@ -50,7 +50,7 @@ static bool admit_run(Request *request, Need need, GError **error)
 	if (conflict != OWNER_PARTS)
 		return problem_set(error, PROBLEM_FORBIDDEN, "%s is not that of the run token",
 		                   owner_parts[conflict].header);
-	if (need == NEEDS_INTERNAL)
+	if (need == NEEDS_INTERNAL || need == NEEDS_OPERATOR)
 		return problem_set(error, PROBLEM_FORBIDDEN,
 		                   "a run token can only read and commit; this needs the internal token");
 	return need == NEEDS_READ || !request->caller.read_only ||
@@ -64,6 +64,6 @@ bool access_check(Request *request, Need need, GError **error)
 
 	/* Only nginx can set this parameter: those made from headers all start with HTTP_. */
 	if (strcmp(request_param(request, "AUTHSTATE_CALLER"), "internal") == 0)
-		return admit_internal(request, error);
+		return need == NEEDS_OPERATOR || admit_internal(request, error);
 	return admit_run(request, need, error);
 }

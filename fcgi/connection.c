@@ -1,5 +1,9 @@
 #include "fcgi/connection.h"
 
+#include "common/clock.h"
+
+#include <poll.h>
+
 bool connection_check_url(const char *url, GError **error)
 {
 	PQconninfoOption *options = PQconninfoParse(url, NULL);
@@ -19,9 +23,9 @@ static void ignore_notice(void *data, const char *message)
 PGconn *connection_open(const char *url, GError **error)
 {
 	/* What the URL sets overrides the values before it. */
-	const char *const names[] = { "connect_timeout", "application_name", "dbname", "client_encoding",
-		                      NULL };
-	const char *const values[] = { "5", "authstated", url, "UTF8", NULL };
+	const char *const names[] = { "connect_timeout", "target_session_attrs", "application_name",
+		                      "dbname",          "client_encoding",      NULL };
+	const char *const values[] = { "3", "read-write", "authstated", url, "UTF8", NULL };
 
 	if (!connection_check_url(url, error))
 		return NULL;
@@ -36,16 +40,42 @@ PGconn *connection_open(const char *url, GError **error)
 	return g_steal_pointer(&connection);
 }
 
-/* Failures that pass: the connection, resources, shutdown, deadlock, a lock's timeout, a standby. */
-static bool is_passing(const char *sqlstate)
+bool connection_await(PGconn *connection, int timeout_ms)
 {
-	static const char *const prefixes[] = { "08", "53", "57", "40", "55P03", "25006" };
+	/* After a failure libpq has an error to give at once. */
+	for (Deadline deadline = deadline_in(timeout_ms); PQisBusy(connection);) {
+		int unsent = PQflush(connection);
 
-	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
-		if (g_str_has_prefix(sqlstate, prefixes[i]))
+		/* Sending also reads what has arrived. */
+		if (unsent < 0 || !PQisBusy(connection))
+			break;
+
+		struct pollfd socket = { PQsocket(connection), unsent ? POLLIN | POLLOUT : POLLIN, 0 };
+
+		if (poll(&socket, 1, deadline_left_ms(deadline)) > 0)
+			deadline = deadline_in(timeout_ms);
+		else if (deadline_passed(deadline))
+			return false;
+		if (!PQconsumeInput(connection))
+			break;
+	}
+	return true;
+}
+
+bool connection_failed_with(const PGresult *result, const char *prefixes)
+{
+	const char *sqlstate = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+
+	for (size_t len; sqlstate && *prefixes; prefixes += len + (prefixes[len] == ' ')) {
+		len = strcspn(prefixes, " ");
+		if (strncmp(sqlstate, prefixes, len) == 0)
 			return true;
+	}
 	return false;
 }
+
+/* Failures that pass: the connection, resources, shutdown, deadlock, timeouts, a standby. */
+#define PASSING "08 53 57 40 55P03 25P03 25006"
 
 bool connection_check(PGconn *connection, const PGresult *result, GError **error)
 {
@@ -57,7 +87,8 @@ bool connection_check(PGconn *connection, const PGresult *result, GError **error
 	if (!sqlstate)
 		return problem_set(error, PROBLEM_DATABASE_UNAVAILABLE, "cannot reach the database: %s",
 		                   PQerrorMessage(connection));
-	return problem_set(error, is_passing(sqlstate) ? PROBLEM_DATABASE_UNAVAILABLE : PROBLEM_INTERNAL,
-	                   "the database says: %s (%s)", PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY),
-	                   sqlstate);
+	return problem_set(
+		error,
+		connection_failed_with(result, PASSING) ? PROBLEM_DATABASE_UNAVAILABLE : PROBLEM_INTERNAL,
+		"the database says: %s (%s)", PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY), sqlstate);
 }

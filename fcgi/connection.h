@@ -1,4 +1,4 @@
-/* Connecting to PostgreSQL, and its errors. */
+/* Connecting to PostgreSQL, waiting for it, and its errors. */
 #pragma once
 
 #include "lib/problem.h"
@@ -11,7 +11,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
 /* Checks the string's syntax without connecting, and without repeating a password in the message. */
 bool connection_check_url(const char *url, GError **error);
 
+/* Of several hosts it takes the first that accepts writes, unless the URL says otherwise. */
 PGconn *connection_open(const char *url, GError **error);
+
+/* On a non-blocking connection: sends what is left to send, and waits until PQgetResult() will not block.
+ * Returns false once the server has been silent for `timeout_ms`. */
+bool connection_await(PGconn *connection, int timeout_ms);
+
+/* Whether a result failed with an SQLSTATE that starts with one of the space-separated `prefixes`. */
+bool connection_failed_with(const PGresult *result, const char *prefixes);
 
 /* Turns a failed result, or NULL, into an error. No message holds a value from the query. */
 bool connection_check(PGconn *connection, const PGresult *result, GError **error);

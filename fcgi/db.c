@@ -1,33 +1,58 @@
 #include "fcgi/db.h"
 
+#include "common/clock.h"
 #include "fcgi/migrate.h"
 #include "lib/buffer.h"
 
 #define LARGE_BYTES ((size_t)1024 * 1024)
+
+/* How long reads go on trusting the last look at the schema. */
+#define GUARD_EVERY_MS 1000
+
+/* After the database has kept a worker waiting this long in vain, requests fail at once for as long again. */
+#define REST_MS 1000
+
+#define IMPATIENT_MS 20
+#define STUCK_SLOTS 256
 
 typedef struct {
 	Statement statement;
 	int count;
 	const char *values[DB_MAX_PARAMS];
 	int lengths[DB_MAX_PARAMS];
+	bool prepares; /* it gives two results, the first of them for being prepared */
 } Query;
 
-struct Db {
-	char *url;
+typedef struct {
 	PGconn *connection;
+	/* The server's process is known to be this connection's alone. Behind a pooler it is not, so no
+	 * statement is prepared and no setting outlasts its transaction. */
+	bool direct;
+	bool prepared[SQL_COUNT];
+	bool buffers_grew;
+	Deadline guard_due;
+} Session;
+
+struct Db {
+	const DbSettings *settings;
+	Session session;
 	GArray *queue;
 	GPtrArray *batches; /* the results of each db_run() */
-	bool buffers_grew;
+	Deadline rests_until;
+	bool was_cut_off; /* the last attempt lost its connection, or found a standby */
+	guint subject;    /* of the open transaction, or 0 */
+	guint stuck[STUCK_SLOTS];
+	Buffer guard_params;
 };
 
 /* A prepared statement's name. */
 #define NAME(statement) ((char[]){ 'a', 's', (char)('a' + (statement)), '\0' })
 
-Db *db_new(const char *url)
+Db *db_new(const DbSettings *settings)
 {
 	Db *db = g_new0(Db, 1);
 
-	db->url = g_strdup(url);
+	db->settings = settings;
 	db->queue = g_array_new(FALSE, FALSE, sizeof(Query));
 	db->batches = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
 	return db;
@@ -35,8 +60,8 @@ Db *db_new(const char *url)
 
 static void disconnect(Db *db)
 {
-	g_clear_pointer(&db->connection, PQfinish);
-	db->buffers_grew = false;
+	PQfinish(db->session.connection);
+	db->session = (Session){ 0 };
 }
 
 void db_free(Db *db)
@@ -44,71 +69,190 @@ void db_free(Db *db)
 	disconnect(db);
 	g_ptr_array_unref(db->batches);
 	g_array_unref(db->queue);
-	g_free(db->url);
+	buffer_clear(&db->guard_params);
 	g_free(db);
 }
 
 static bool ensure_connected(Db *db, GError **error)
 {
-	if (db->connection)
+	if (db->session.connection)
 		return true;
+	if (!deadline_passed(db->rests_until))
+		return problem_set(error, PROBLEM_DATABASE_UNAVAILABLE,
+		                   "the database did not answer just now");
 
-	g_autoptr(PGconn) connection = connection_open(db->url, error);
+	Deadline slow = deadline_in(REST_MS);
+	PGconn *connection = db->session.connection = connection_open(db->settings->url, error);
 
-	if (!connection || !migrate_check(connection, error))
-		return false;
-	for (Statement statement = 0; statement < SQL_COUNT; statement++) {
-		g_autoptr(PGresult) result =
-			PQprepare(connection, NAME(statement), statements[statement], 0, NULL);
-
-		if (!connection_check(connection, result, error))
-			return false;
-	}
-	PQenterPipelineMode(connection);
-	db->connection = g_steal_pointer(&connection);
-	return true;
+	if (!connection && deadline_passed(slow))
+		db->rests_until = deadline_in(REST_MS);
+	return connection && ((PQsetnonblocking(connection, 1) == 0 && PQenterPipelineMode(connection)) ||
+	                      connection_check(connection, NULL, error));
 }
 
-void db_queue(Db *db, Statement statement, const Span *params, size_t count)
+static Query query_of(Statement statement, const Span *params, size_t count)
 {
-	Query query = { statement, (int)count, { 0 }, { 0 } };
+	Query query = { .statement = statement, .count = (int)count };
 
 	for (size_t i = 0; i < count; i++) {
 		query.values[i] = params[i].data;
 		query.lengths[i] = (int)params[i].len;
-		db->buffers_grew |= params[i].len > LARGE_BYTES;
 	}
+	return query;
+}
+
+void db_queue(Db *db, Statement statement, const Span *params, size_t count)
+{
+	Query query = query_of(statement, params, count);
+
 	g_array_append_val(db->queue, query);
 }
 
-static bool send_queue(Db *db)
+void db_begin(Db *db, guint subject)
 {
-	static const int binary[DB_MAX_PARAMS] = { 1, 1, 1, 1, 1, 1, 1, 1 };
+	db->subject = subject ? subject : 1;
+	db_queue(db, SQL_BEGIN, NULL, 0);
+}
 
-	ARRAY_FOR_EACH(const Query, query, db->queue)
-		if (!PQsendQueryPrepared(db->connection, NAME(query->statement), query->count, query->values,
-		                         query->lengths, binary, 1))
+static guint *stuck_slot(Db *db)
+{
+	return &db->stuck[db->subject % STUCK_SLOTS];
+}
+
+/* Puts SQL_GUARD first in the transaction that the queue starts, if it is due. Returns where, or -1. */
+static int add_guard(Db *db)
+{
+	Session *session = &db->session;
+	bool writes = g_array_index(db->queue, Query, 0).statement == SQL_BEGIN;
+	bool lasts = session->direct && !writes;
+
+	if (PQtransactionStatus(session->connection) != PQTRANS_IDLE ||
+	    (lasts && !deadline_passed(session->guard_due)))
+		return -1;
+	if (lasts)
+		session->guard_due = deadline_in(GUARD_EVERY_MS);
+
+	Buffer *numbers = &db->guard_params;
+
+	buffer_truncate(numbers, 0);
+	buffer_add_number(numbers, writes && *stuck_slot(db) == db->subject ? IMPATIENT_MS
+	                                                                    : db->settings->lock_timeout_ms);
+	buffer_add_number(numbers, db->settings->timeout_ms);
+
+	Span params[] = { { numbers->data, sizeof(gint64) },
+		          { numbers->data + sizeof(gint64), sizeof(gint64) },
+		          { lasts ? "\0" : "\1", 1 } };
+	Query guard = query_of(SQL_GUARD, params, G_N_ELEMENTS(params));
+
+	g_array_insert_val(db->queue, writes, guard);
+	return writes;
+}
+
+static bool send_query(Session *session, Query *query)
+{
+	static const int binary[DB_MAX_PARAMS] = { 1, 1, 1, 1, 1, 1, 1, 1, 1 };
+	Statement statement = query->statement;
+
+	for (int i = 0; i < query->count; i++)
+		session->buffers_grew |= (size_t)query->lengths[i] > LARGE_BYTES;
+	query->prepares = session->direct && !session->prepared[statement];
+	if (!session->direct)
+		return PQsendQueryParams(session->connection, statements[statement], query->count, NULL,
+		                         query->values, query->lengths, binary, 1);
+	session->prepared[statement] = true;
+	return (!query->prepares ||
+	        PQsendPrepare(session->connection, NAME(statement), statements[statement], 0, NULL)) &&
+	       PQsendQueryPrepared(session->connection, NAME(statement), query->count, query->values,
+	                           query->lengths, binary, 1);
+}
+
+static bool send_queue(Db *db, GError **error)
+{
+	bool sent = true;
+
+	ARRAY_FOR_EACH(Query, query, db->queue)
+		sent = sent && send_query(&db->session, query);
+	db->was_cut_off = !sent || !PQpipelineSync(db->session.connection);
+	return !db->was_cut_off || connection_check(db->session.connection, NULL, error);
+}
+
+static bool judge(Db *db, const PGresult *result, GError **error)
+{
+	if (connection_failed_with(result, "42P01"))
+		return migrate_check_version(0, error);
+	if (connection_check(db->session.connection, result, error))
+		return true;
+	if (connection_failed_with(result, "55P03"))
+		*stuck_slot(db) = db->subject;
+	db->was_cut_off = !PQresultErrorField(result, PG_DIAG_SQLSTATE) ||
+	                  connection_failed_with(result, "08 57P 25006");
+	return false;
+}
+
+static PGresult *receive(Db *db, GError **error)
+{
+	PGconn *connection = db->session.connection;
+
+	if (!connection_await(connection, (int)db->settings->timeout_ms)) {
+		db->rests_until = deadline_in(REST_MS);
+		problem_set(error, PROBLEM_DATABASE_UNAVAILABLE,
+		            "the database was silent for %" G_GINT64_FORMAT " ms", db->settings->timeout_ms);
+		return NULL;
+	}
+
+	g_autoptr(PGresult) result = PQgetResult(connection);
+
+	if (!judge(db, result, error))
+		return NULL;
+	db->session.buffers_grew |= PQresultMemorySize(result) > LARGE_BYTES;
+
+	/* In a pipeline a NULL follows each statement's result, with no wait. */
+	if (PQresultStatus(result) != PGRES_PIPELINE_SYNC)
+		PQclear(PQgetResult(connection));
+	return g_steal_pointer(&result);
+}
+
+static bool skip_result(Db *db, GError **error)
+{
+	g_autoptr(PGresult) result = receive(db, error);
+
+	return result != NULL;
+}
+
+static bool take_guard(Db *db, const PGresult *guard, GError **error)
+{
+	/* A pooler makes up the process id that it gives a client. */
+	db->session.direct = db_number(guard, 0, GUARD_PID) == PQbackendPID(db->session.connection);
+	return migrate_check_version((int)db_number(guard, 0, GUARD_SCHEMA_VERSION), error);
+}
+
+static bool receive_all(Db *db, GPtrArray *results, GError **error)
+{
+	ARRAY_FOR_EACH(const Query, query, db->queue) {
+		if (query->prepares && !skip_result(db, error))
 			return false;
-	return PQpipelineSync(db->connection);
+
+		g_autoptr(PGresult) result = receive(db, error);
+
+		if (!result || (query->statement == SQL_GUARD && !take_guard(db, result, error)))
+			return false;
+		if (query->statement == SQL_COMMIT && *stuck_slot(db) == db->subject)
+			*stuck_slot(db) = 0;
+		if (query->statement != SQL_GUARD)
+			g_ptr_array_add(results, g_steal_pointer(&result));
+	}
+	g_ptr_array_add(results, NULL);
+	return skip_result(db, error);
 }
 
 static bool exchange(Db *db, GPtrArray *results, GError **error)
 {
-	if (!send_queue(db))
-		return connection_check(db->connection, NULL, error);
+	int guard = add_guard(db);
+	bool done = send_queue(db, error) && receive_all(db, results, error);
 
-	/* Each statement gives its result and then NULL; the last result is that of the sync. */
-	for (guint i = 0; i <= db->queue->len; i++) {
-		PGresult *result = PQgetResult(db->connection);
-
-		g_ptr_array_add(results, result);
-		if (!connection_check(db->connection, result, error))
-			return false;
-		db->buffers_grew |= PQresultMemorySize(result) > LARGE_BYTES;
-		if (i < db->queue->len)
-			PQclear(PQgetResult(db->connection));
-	}
-	return true;
+	if (guard >= 0)
+		g_array_remove_index(db->queue, (guint)guard);
+	return done;
 }
 
 static PGresult **attempt(Db *db, GError **error)
@@ -116,6 +260,7 @@ static PGresult **attempt(Db *db, GError **error)
 	GPtrArray *results = g_ptr_array_new_with_free_func((GDestroyNotify)PQclear);
 
 	g_ptr_array_add(db->batches, results);
+	db->was_cut_off = false;
 	if (ensure_connected(db, error) && exchange(db, results, error))
 		return (PGresult **)results->pdata;
 
@@ -128,11 +273,13 @@ PGresult **db_run(Db *db, GError **error)
 {
 	/* Only using a connection shows that it died while idle. A request's first batch commits
 	 * nothing, so it is safe to send again. */
-	bool may_be_stale = db->connection && db->batches->len == 0;
-	PGresult **results = may_be_stale ? attempt(db, NULL) : NULL;
+	bool may_be_stale = db->session.connection && db->batches->len == 0;
+	PGresult **results = attempt(db, error);
 
-	if (!results)
+	if (!results && may_be_stale && db->was_cut_off) {
+		g_clear_error(error);
 		results = attempt(db, error);
+	}
 	g_array_set_size(db->queue, 0);
 	return results;
 }
@@ -140,16 +287,17 @@ PGresult **db_run(Db *db, GError **error)
 void db_finish(Db *db)
 {
 	g_array_set_size(db->queue, 0);
-	if (db->connection && PQtransactionStatus(db->connection) != PQTRANS_IDLE) {
+	if (db->session.connection && PQtransactionStatus(db->session.connection) != PQTRANS_IDLE) {
 		db_queue(db, SQL_ROLLBACK, NULL, 0);
 		db_run(db, NULL);
 	}
 	g_ptr_array_set_size(db->batches, 0);
+	db->subject = 0;
 }
 
 void db_shrink(Db *db)
 {
-	if (db->buffers_grew)
+	if (db->session.buffers_grew)
 		disconnect(db);
 }
 

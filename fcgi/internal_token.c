@@ -5,10 +5,18 @@
 
 #define TOKEN_MIN_CHARS 32
 #define TOKEN_MAX_CHARS 1024
+#define FILE_MAX_BYTES 4096
+
+/* nginx can compare one digest for each request. A token's id, which is no secret, tells it which. */
+#define ID_PATTERN "^ast_([A-Za-z0-9_-]{1,32})\\..{32}"
+#define PEPPER_PATTERN "pepper \\{\n    default \"([A-Za-z0-9_-]+)\";\n\\}"
+#define LINES_PATTERN "digest \\{\n(    .+\n)(    .+\n)?\\}"
 
 void internal_token_generate(Buffer *token)
 {
 	buffer_add_text(token, "ast_");
+	base64_add_random(token, 6);
+	buffer_add_char(token, '.');
 	base64_add_random(token, 32);
 }
 
@@ -43,25 +51,122 @@ static void add_digest(Buffer *out, Span token, Span pepper)
 	base64_add(out, digest, len);
 }
 
-bool internal_token_install(Span token, const char *path, bool replace, GError **error)
+/* What a group of the pattern matches in the text, or NULL. */
+static char *find(const char *pattern, int group, Span text)
 {
-	g_auto(Buffer) pepper = { 0 }, digest = { 0 };
+	g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
 
-	if (!replace && g_file_test(path, G_FILE_TEST_EXISTS))
-		return problem_set(error, PROBLEM_INTERNAL,
-		                   "%s exists; give --replace to end the token that it accepts", path);
-	base64_add_random(&pepper, 32);
-	add_digest(&digest, token, buffer_span(&pepper));
+	g_regex_match_full(regex, text.data, (gssize)text.len, 0, 0, &match, NULL);
+	return g_match_info_get_match_count(match) > group ? g_match_info_fetch(match, group) : NULL;
+}
 
+/* nginx's file: a pepper, and a line of its map for each token. */
+typedef struct {
+	char *pepper, *older, *newer;
+} TokenFile;
+
+static void token_file_clear(TokenFile *file)
+{
+	g_free(file->pepper);
+	g_free(file->older);
+	g_free(file->newer);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TokenFile, token_file_clear)
+
+static bool read_file(const char *path, TokenFile *file, GError **error)
+{
+	g_auto(Buffer) text = { 0 };
+
+	if (!file_read(path, FILE_MAX_BYTES, &text, error))
+		return false;
+	file->pepper = find(PEPPER_PATTERN, 1, buffer_span(&text));
+	file->older = find(LINES_PATTERN, 1, buffer_span(&text));
+	file->newer = find(LINES_PATTERN, 2, buffer_span(&text));
+	if (file->pepper && file->older)
+		return true;
+	problem_set(error, PROBLEM_INTERNAL, "%s is not as 'authstated token' wrote it", path);
+	return false;
+}
+
+static bool write_file(const char *path, const char *pepper, const char *older, const char *newer,
+                       GError **error)
+{
 	g_autofree char *text = g_strdup_printf("# Written by 'authstated token'. It holds no usable token.\n"
 	                                        "map $http_x_internal_token $authstate_pepper {\n"
 	                                        "    default \"%s\";\n"
 	                                        "}\n"
 	                                        "map $http_x_internal_token $authstate_digest {\n"
-	                                        "    default \"%s\";\n"
+	                                        "%s%s"
 	                                        "}\n",
-	                                        pepper.data, digest.data);
+	                                        pepper, older, newer);
 
 	return g_file_set_contents_full(
 		path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0600, error);
+}
+
+/* What picks this token's line of the map. */
+static char *selector_of(Span token)
+{
+	g_autofree char *id = find(ID_PATTERN, 1, token);
+
+	return id ? g_strdup_printf("    \"~^ast_%s[.]\"", id) : g_strdup("    default");
+}
+
+static char *line_for(Span token, const char *pepper)
+{
+	g_autofree char *selector = selector_of(token);
+	g_auto(Buffer) digest = { 0 };
+
+	add_digest(&digest, token, span_of(pepper));
+	return g_strdup_printf("%s \"%s\";\n", selector, digest.data);
+}
+
+static bool install_beside(Span token, const char *path, GError **error)
+{
+	g_autofree char *selector = selector_of(token);
+	g_auto(TokenFile) file = { 0 };
+
+	if (!read_file(path, &file, error))
+		return false;
+	if (file.newer)
+		return problem_set(error, PROBLEM_INTERNAL,
+		                   "%s has two tokens already; --retire ends the older", path);
+	if (!strchr(selector, '~') || g_str_has_prefix(file.older, selector))
+		return problem_set(
+			error, PROBLEM_INTERNAL,
+			"a second token must be ast_ID.SECRET, with an ID of its own of up to 32 letters and "
+			"digits, and a SECRET of %d or more characters",
+			TOKEN_MIN_CHARS);
+	file.newer = line_for(token, file.pepper);
+	return write_file(path, file.pepper, file.older, file.newer, error);
+}
+
+bool internal_token_install(Span token, const char *path, TokenPlace place, GError **error)
+{
+	g_auto(Buffer) pepper = { 0 };
+
+	if (place == TOKEN_BESIDE)
+		return install_beside(token, path, error);
+	if (place == TOKEN_FIRST && g_file_test(path, G_FILE_TEST_EXISTS))
+		return problem_set(
+			error, PROBLEM_INTERNAL,
+			"%s exists; give --add to accept both tokens, or --replace to end the old one", path);
+	base64_add_random(&pepper, 32);
+
+	g_autofree char *line = line_for(token, pepper.data);
+
+	return write_file(path, pepper.data, line, "", error);
+}
+
+bool internal_token_retire(const char *path, GError **error)
+{
+	g_auto(TokenFile) file = { 0 };
+
+	if (!read_file(path, &file, error))
+		return false;
+	if (!file.newer)
+		return problem_set(error, PROBLEM_INTERNAL,
+		                   "%s has one token only; --add makes its successor", path);
+	return write_file(path, file.pepper, file.newer, "", error);
 }

@@ -1,4 +1,4 @@
-/* The master keys. The file has one on each line; the first seals, and all of them open. */
+/* The master keys. The first seals, and all of them open. */
 #pragma once
 
 #include "fcgi/seal.h"
@@ -7,11 +7,8 @@
 typedef GPtrArray Keyring;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Keyring, g_ptr_array_unref)
 
-/* Never overwrites a file. */
-bool keyring_create(const char *path, GError **error);
-
-/* Refuses a file that anyone but its owner can use. */
-Keyring *keyring_load(const char *path, GError **error);
+/* For the caller to fill. */
+Keyring *keyring_new(void);
 
 const SealKey *keyring_current(const Keyring *keyring);
 

@@ -32,15 +32,10 @@ static bool query_number(PGconn *connection, const char *sql, int *number, GErro
 
 static bool stored_version(PGconn *connection, int *version, GError **error)
 {
-	if (!query_number(connection, "SELECT count(to_regclass('authstate_migrations'))", version, error) ||
-	    (*version &&
-	     !query_number(connection, "SELECT count(*) FROM authstate_migrations", version, error)))
-		return false;
-	return *version <= migrate_known_version() ||
-	       problem_set(error, PROBLEM_DATABASE_UNAVAILABLE,
-	                   "the database's schema is at version %d, and this authstated knows only %d; "
-	                   "upgrade it",
-	                   *version, migrate_known_version());
+	return query_number(connection, "SELECT count(to_regclass('authstate_migrations'))", version,
+	                    error) &&
+	       (!*version ||
+	        query_number(connection, "SELECT count(*) FROM authstate_migrations", version, error));
 }
 
 static bool apply(PGconn *connection, const Embedded *migration, GError **error)
@@ -62,24 +57,33 @@ bool migrate_database(const char *url, int *applied, GError **error)
 	g_autoptr(PGconn) connection = connection_open(url, error);
 	int version;
 
+	/* Whoever waited for the lock must see what its holder applied. */
 	if (!connection ||
-	    !execute(connection, "BEGIN; SELECT pg_advisory_xact_lock(hashtext('authstate_migrations'))",
+	    !execute(connection,
+	             "BEGIN ISOLATION LEVEL READ COMMITTED; "
+	             "SELECT pg_advisory_xact_lock(hashtext('authstate_migrations'))",
 	             error) ||
 	    !stored_version(connection, &version, error))
 		return false;
-	for (*applied = 0; migrations[version + *applied].name; (*applied)++)
+	*applied = 0;
+	if (version >= migrate_known_version())
+		return migrate_check_version(version, error);
+
+	/* Each of the workers' writes reads this table first, so none of them straddles a migration. */
+	if (version && !execute(connection, "LOCK TABLE authstate_migrations", error))
+		return false;
+	for (; migrations[version + *applied].name; (*applied)++)
 		if (!apply(connection, &migrations[version + *applied], error))
 			return false;
 	return execute(connection, "COMMIT", error);
 }
 
-bool migrate_check(PGconn *connection, GError **error)
+bool migrate_check_version(int version, GError **error)
 {
-	int version;
+	int known = migrate_known_version();
 
-	return stored_version(connection, &version, error) &&
-	       (version == migrate_known_version() ||
-	        problem_set(error, PROBLEM_DATABASE_UNAVAILABLE,
-	                    "the database's schema is at version %d, not %d; run 'authstated migrate'",
-	                    version, migrate_known_version()));
+	return version == known ||
+	       problem_set(error, PROBLEM_DATABASE_UNAVAILABLE,
+	                   "the database's schema is at version %d, and this authstated is for %d; %s",
+	                   version, known, version > known ? "upgrade it" : "run 'authstated migrate'");
 }

@@ -9,4 +9,4 @@ int migrate_known_version(void);
 bool migrate_database(const char *url, int *applied, GError **error);
 
 /* Fails unless the schema is the one that this program knows. */
-bool migrate_check(PGconn *connection, GError **error);
+bool migrate_check_version(int version, GError **error);

@@ -49,7 +49,8 @@ void profile_free(Profile *profile)
 	g_free(profile);
 }
 
-/* What a sealed row is bound to. `row` is NULL for the head. */
+/* What a sealed row is bound to. `row` is NULL for the head, which also vouches for the versions stored
+ * beside it. */
 static Buffer identity_of(const Profile *profile, const char *name, const Row *row)
 {
 	Buffer identity = { 0 };
@@ -58,6 +59,10 @@ static Buffer identity_of(const Profile *profile, const char *name, const Row *r
 	buffer_add_field(&identity, span_of(profile->owner.names[OWNER_USER]));
 	buffer_add_field(&identity, span_of(name ? name : profile->owner.names[OWNER_PROFILE]));
 	buffer_add_field(&identity, row ? (Span){ row->id, SITE_ID_BYTES } : SPAN_NONE);
+	if (!row) {
+		buffer_add_number(&identity, profile->history.version);
+		buffer_add_number(&identity, profile->history.cleared_at_version);
+	}
 	return identity;
 }
 
@@ -279,18 +284,25 @@ static void seal_row(Profile *profile, Row *row)
 	row->plain = plain;
 }
 
-void profile_seal(Profile *profile, const Keyring *keyring)
+void profile_seal_head(Profile *profile, const Keyring *keyring)
 {
-	g_auto(Buffer) identity = identity_of(profile, NULL, NULL), plain = { 0 }, revision = { 0 };
+	g_auto(Buffer) identity = identity_of(profile, NULL, NULL), plain = { 0 };
 
-	TREE_FOR_EACH(node, profile->rows)
-		if (((Row *)g_tree_node_value(node))->changed)
-			seal_row(profile, g_tree_node_value(node));
 	buffer_add(&plain, (Span){ (const char *)profile->key->root, SEAL_ROOT_BYTES });
 	buffer_add(&plain, (Span){ profile->digest, SEAL_TAG_BYTES });
 	buffer_add_number(&plain, profile->size);
 	history_pack(&plain, &profile->history);
 	seal_close(keyring_current(keyring), buffer_span(&identity), buffer_span(&plain), &profile->sealed);
+}
+
+void profile_seal(Profile *profile, const Keyring *keyring)
+{
+	g_auto(Buffer) revision = { 0 };
+
+	TREE_FOR_EACH(node, profile->rows)
+		if (((Row *)g_tree_node_value(node))->changed)
+			seal_row(profile, g_tree_node_value(node));
+	profile_seal_head(profile, keyring);
 	base64_add_random(&revision, 16);
 	g_strlcpy(profile->revision, revision.data, sizeof profile->revision);
 }

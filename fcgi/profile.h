@@ -40,7 +40,7 @@ Profile *profile_new(const Owner *owner, SealKey *key);
 void profile_free(Profile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
 
-/* Opens a head that was stored under the profile `name`. */
+/* Opens a head that was stored under the profile `name`, with the versions that the history has now. */
 bool profile_open_head(Profile *profile, const Keyring *keyring, const char *name, Span sealed,
                        GError **error);
 
@@ -65,3 +65,6 @@ bool profile_drop(Profile *profile, Sites *sites, GError **error);
 
 /* Seals the changed rows and the head, and brings the size, the digest and the revision up to date. */
 void profile_seal(Profile *profile, const Keyring *keyring);
+
+/* Seals the head alone, for a profile whose contents are as they were. */
+void profile_seal_head(Profile *profile, const Keyring *keyring);

@@ -49,6 +49,7 @@ void reply_problem(Request *request, const GError *error)
 	const ProblemInfo *info = problem_info(error);
 
 	request->status = info->status;
+	request->reply_type = "application/problem+json";
 	if (info->status == 401)
 		reply_header(request, "WWW-Authenticate", "Bearer");
 	if (info->status == 503)
@@ -124,10 +125,13 @@ void reply_send(const Request *request)
 
 	FCGX_FPrintF(out, "Status: %d %s\r\nCache-Control: no-store\r\n", request->status,
 	             status_phrase(request->status));
+	if (request_id(request))
+		FCGX_FPrintF(out, "X-Request-Id: %s\r\n", request_id(request));
 	FCGX_PutS(buffer_span(&request->headers).data, out);
 	if (body->len)
-		FCGX_FPrintF(out, "Content-Type: application/%s\r\nContent-Length: %d\r\n",
-		             request->status >= 400 ? "problem+json" : "json", (int)body->len + 1);
+		FCGX_FPrintF(out, "Content-Type: %s\r\nContent-Length: %d\r\n",
+		             request->reply_type ? request->reply_type : "application/json",
+		             (int)body->len + 1);
 	FCGX_PutS("\r\n", out);
 	if (body->len) {
 		FCGX_PutStr(body->data, (int)body->len, out);

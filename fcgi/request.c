@@ -15,6 +15,13 @@ const char *request_param(const Request *request, const char *name)
 	return value ? value : "";
 }
 
+const char *request_id(const Request *request)
+{
+	const char *id = request_param(request, "AUTHSTATE_REQUEST_ID");
+
+	return label_is_valid(id) ? id : NULL;
+}
+
 /* The value, if `param` is the "HTTP_NAME=value" of this header. */
 static const char *header_value(const char *param, const char *name)
 {

@@ -58,12 +58,8 @@ static bool clear_profile(Request *request, char *name, Sites *sites, AfterSave 
 
 	g_autoptr(Profile) profile = store_lock(store, &owner, sites ? HEAD_NEEDED : HEAD_DISPENSABLE, error);
 
-	if (!profile || (sites && !store_load_all(store, profile, error)) ||
-	    !profile_drop(profile, sites, error))
-		return false;
-	history_add_clear(&profile->history, sites);
-	profile_seal(profile, store->keyring);
-	return (!callers || reply_snapshot(request, profile, true, NULL, error)) &&
+	return profile && store_clear(store, profile, sites, error) &&
+	       (!callers || reply_snapshot(request, profile, true, NULL, error)) &&
 	       store_save(store, profile, NULL, after, error);
 }
 
@@ -98,7 +94,7 @@ bool state_delete(Request *request, GError **error)
 		                   "a clear takes no body; put site and all_profiles in the query");
 	if (!read_query(request_param(request, "QUERY_STRING"), &extent, error))
 		return false;
-	store_begin(request->store);
+	store_begin(request->store, &request->caller.owner);
 	if (extent.all_profiles)
 		return clear_all_profiles(request, extent.sites, error);
 	return clear_profile(request, request->caller.owner.names[OWNER_PROFILE], extent.sites, THEN_COMMIT,

@@ -34,7 +34,7 @@ static bool check_forecast(Request *request, GError **error)
 		return true;
 
 	/* What was stored under a higher limit may be sent back. */
-	store_begin(request->store);
+	store_begin(request->store, &request->caller.owner);
 
 	g_autoptr(Profile) stored = store_lock(request->store, &request->caller.owner, HEAD_NEEDED, error);
 
@@ -148,7 +148,7 @@ static bool apply(Request *request, Profile *profile, const Commit *commit, GArr
 	if (!check_hosts(request, profile, growth, error))
 		return false;
 	history_add_commit(&profile->history, commit);
-	profile_seal(profile, request->store->keyring);
+	profile_seal(profile, request->store->keys->keyring);
 	return profile->size <= MAX(request->limits->profile_bytes, size_before) ||
 	       profile_too_large(request, error);
 }
@@ -176,8 +176,7 @@ static bool commit_to(Request *request, Profile *profile, const Commit *commit, 
 	/* The reply comes first, so that nothing can fail once the commit is made. */
 	return apply(request, profile, commit, changes, rows, error) &&
 	       reply_snapshot(request, profile, !minimal, changes, error) &&
-	       store_save(store, profile, request->caller.run_id ? request->caller.run_id : commit->run_id,
-	                  THEN_COMMIT, error);
+	       store_save(store, profile, request->caller.run_id, THEN_COMMIT, error);
 }
 
 bool commit_post(Request *request, GError **error)
@@ -190,13 +189,15 @@ bool commit_post(Request *request, GError **error)
 
 	if (!commit)
 		return false;
+	if (!request->caller.run_id)
+		request->caller.run_id = g_strdup(commit->run_id);
 
 	g_autoptr(GArray) changes = merge_list_changes(commit->base, &commit->export);
 
 	ARRAY_FOR_EACH(Change, change, changes)
 		if (!sites_cover(request->caller.sites, change->entry->scope.name))
 			change->skip = SKIP_SITE_NOT_ALLOWED;
-	store_begin(request->store);
+	store_begin(request->store, &request->caller.owner);
 
 	g_autoptr(Profile) profile = store_lock(request->store, &request->caller.owner, HEAD_NEEDED, error);
 

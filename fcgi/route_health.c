@@ -2,8 +2,7 @@
 
 bool health_get(Request *request, GError **error)
 {
-	db_queue(request->store->db, SQL_PING, NULL, 0);
-	if (!db_run(request->store->db, error))
+	if (!store_ping(request->store, error))
 		return false;
 	reply_json(request, jsonc_object("status", jsonc_string("ok"), NULL));
 	return true;

@@ -15,7 +15,8 @@ bool snapshot_get(Request *request, GError **error)
 	if (!profile)
 		return false;
 	if (!unchanged)
-		return reply_snapshot(request, profile, true, NULL, error);
+		return profile_check_rows(profile, error) &&
+		       reply_snapshot(request, profile, true, NULL, error);
 	reply_not_modified(request, profile);
 	return true;
 }

@@ -47,8 +47,9 @@ bool tokens_post(Request *request, GError **error)
 	                     &claims, error))
 		return false;
 	claims.expires_at += (request->received_ms + 999) / 1000;
+	request->caller.run_id = g_strdup(claims.run_id);
 	owner_fill(&claims.owner, &request->caller.owner);
-	run_token_sign(request->store->keyring, &claims, &token);
+	run_token_sign(request->store->keys->keyring, &claims, &token);
 	if (token.len > RUN_TOKEN_MAX_CHARS)
 		return problem_set(error, PROBLEM_INVALID_BODY,
 		                   "/sites would put the token over the limit of %d characters",

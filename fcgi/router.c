@@ -1,10 +1,12 @@
 #include "fcgi/router.h"
 
 #include "fcgi/access.h"
+#include "fcgi/request_log.h"
 #include "fcgi/routes.h"
 #include "lib/api.h"
 
 typedef struct {
+	const char *name;
 	const char *method;
 	const char *path;
 	Need need;
@@ -12,13 +14,23 @@ typedef struct {
 } Route;
 
 static const Route routes[] = {
-	{ "GET", API_BASE API_SNAPSHOT, NEEDS_READ, snapshot_get },
-	{ "POST", API_BASE API_COMMIT, NEEDS_WRITE, commit_post },
-	{ "DELETE", API_BASE, NEEDS_INTERNAL, state_delete },
-	{ "GET", API_BASE API_PROFILES, NEEDS_INTERNAL, profiles_get },
-	{ "POST", API_BASE API_TOKENS, NEEDS_INTERNAL, tokens_post },
-	{ "GET", API_HEALTH, NEEDS_NOTHING, health_get },
+	{ "snapshot", "GET", API_BASE API_SNAPSHOT, NEEDS_READ, snapshot_get },
+	{ "commit", "POST", API_BASE API_COMMIT, NEEDS_WRITE, commit_post },
+	{ "clear", "DELETE", API_BASE, NEEDS_INTERNAL, state_delete },
+	{ "profiles", "GET", API_BASE API_PROFILES, NEEDS_INTERNAL, profiles_get },
+	{ "tokens", "POST", API_BASE API_TOKENS, NEEDS_INTERNAL, tokens_post },
+	{ "health", "GET", API_HEALTH, NEEDS_NOTHING, health_get },
+	{ "metrics", "GET", API_METRICS, NEEDS_OPERATOR, metrics_get },
 };
+
+/* The number of a request that reached no route. */
+#define NO_ROUTE G_N_ELEMENTS(routes)
+G_STATIC_ASSERT(NO_ROUTE < METRICS_MAX_ROUTES);
+
+const char *router_name(size_t number)
+{
+	return number < NO_ROUTE ? routes[number].name : number == NO_ROUTE ? "none" : NULL;
+}
 
 static const Route *find_route(Request *request, GError **error)
 {
@@ -38,41 +50,55 @@ static const Route *find_route(Request *request, GError **error)
 	return NULL;
 }
 
-static bool dispatch(Request *request, GError **error)
+/* nginx asks first whether a run token is good, so that it reads no stranger's body. */
+static bool check_token(Request *request, GError **error)
 {
-	/* nginx asks first whether a run token is good, so that it reads no stranger's body. */
-	if (*request_param(request, "AUTHSTATE_CHECK_ONLY")) {
-		bool known = access_check(request, NEEDS_READ, error) ||
-		             !g_error_matches(*error, PROBLEM, PROBLEM_UNAUTHORIZED);
+	bool known = access_check(request, NEEDS_READ, error) ||
+	             !g_error_matches(*error, PROBLEM, PROBLEM_UNAUTHORIZED);
 
-		if (known)
-			g_clear_error(error);
-		request->status = 204;
-		return known;
-	}
+	if (known)
+		g_clear_error(error);
+	request->status = 204;
+	return known;
+}
 
+static bool dispatch(Request *request, size_t *number, GError **error)
+{
 	const Route *route = find_route(request, error);
 
-	return route && access_check(request, route->need, error) &&
+	if (!route)
+		return false;
+	*number = (size_t)(route - routes);
+	request->status = 200;
+	return access_check(request, route->need, error) &&
 	       (strcmp(route->method, "GET") == 0 || request_read_body(request, error)) &&
 	       route->handle(request, error);
 }
 
 void router_answer(Request *request)
 {
+	gint64 started_us = g_get_monotonic_time();
+	bool check_only = *request_param(request, "AUTHSTATE_CHECK_ONLY");
 	g_autoptr(GError) error = NULL;
+	size_t number = NO_ROUTE;
 
-	request->status = 200;
-	if (!dispatch(request, &error)) {
-		if (problem_info(error)->status >= 500) {
-			/* The headers so far describe a reply that will not be sent. */
+	if (!(check_only ? check_token(request, &error) : dispatch(request, &number, &error))) {
+		/* The headers so far describe a reply that will not be sent. */
+		if (problem_info(error)->status >= 500)
 			buffer_truncate(&request->headers, 0);
-			command_say("%s: %s", problem_info(error)->code, error->message);
-		}
 		reply_problem(request, error);
 	}
 
 	/* Locks go before the client is served, however slow it is. */
 	db_finish(request->store->db);
+
+	/* A request whose token passed its check comes again, and is recorded then. */
+	if (!check_only || error) {
+		Served served = { number, error, g_get_monotonic_time() - started_us, request->body.len,
+			          request->reply.len };
+
+		metrics_count_request(request->metrics, &served);
+		request_log(request, router_name(number), &served);
+	}
 	reply_send(request);
 }

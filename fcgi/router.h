@@ -5,3 +5,6 @@
 
 /* Checks the caller, runs the handler and sends the reply, whatever goes wrong. */
 void router_answer(Request *request);
+
+/* What the log and the metrics call the route of this number, or NULL if there is none. */
+const char *router_name(size_t number);

@@ -10,3 +10,4 @@ bool state_delete(Request *request, GError **error);
 bool profiles_get(Request *request, GError **error);
 bool tokens_post(Request *request, GError **error);
 bool health_get(Request *request, GError **error);
+bool metrics_get(Request *request, GError **error);

@@ -8,16 +8,23 @@ typedef struct {
 } Limits;
 
 typedef struct {
+	const char *url;
+	gint64 timeout_ms, lock_timeout_ms;
+} DbSettings;
+
+typedef struct {
 	Call call;
-	const char *database_url;
+	DbSettings database;
 	const char *key_file;
 	const char *socket;
 	const char *socket_group;
 	gint64 workers;
+	gint64 request_timeout_s;
 	Limits limits;
 	const char *nginx_file;
 	bool from_stdin;
-	bool replace;
+	bool replace, add, retire;
+	gint64 idle_days;
 } Settings;
 
 extern const Program authstated;

@@ -8,6 +8,11 @@
 
 const char *const statements[SQL_COUNT] = {
 	[SQL_PING] = "SELECT 1",
+	/* The server's own timeouts free the locks of a worker that has frozen or gone. */
+	[SQL_GUARD] = "SELECT (SELECT count(*) FROM authstate_migrations), pg_backend_pid()::bigint, "
+		      "set_config('lock_timeout', $1::bigint::text, $3), "
+		      "set_config('statement_timeout', $2::bigint::text, $3), "
+		      "set_config('idle_in_transaction_session_timeout', (2 * $2::bigint)::text, $3)",
 	/* The locking relies on each statement seeing what was committed before it began. */
 	[SQL_BEGIN] = "BEGIN ISOLATION LEVEL READ COMMITTED",
 	[SQL_COMMIT] = "COMMIT",
@@ -27,7 +32,8 @@ const char *const statements[SQL_COUNT] = {
 			    "ON CONFLICT DO NOTHING RETURNING 1",
 	[SQL_SAVE_HEAD] =
 		"UPDATE user_auth_states SET encrypted_state = $4, version = $5, cleared_at_version = $6, "
-		"revision = $7, updated_by_run_id = $8, updated_at = now() WHERE" PROFILE,
+		"revision = $7, updated_by_run_id = CASE WHEN $9 THEN $8 ELSE updated_by_run_id END, "
+		"updated_at = CASE WHEN $9 THEN now() ELSE updated_at END WHERE" PROFILE,
 	[SQL_ALL_ROWS] = ROWS PROFILE,
 	[SQL_ONE_ROW] = ROWS PROFILE "AND site_id = $4",
 	[SQL_SAVE_ROW] =
@@ -36,4 +42,12 @@ const char *const statements[SQL_COUNT] = {
 		"DO UPDATE SET encrypted_entries = excluded.encrypted_entries",
 	[SQL_DELETE_ROW] = "DELETE FROM user_auth_sites WHERE" PROFILE "AND site_id = $4",
 	[SQL_DELETE_ALL_ROWS] = "DELETE FROM user_auth_sites WHERE" PROFILE,
+	[SQL_COUNT_HEADS] = "SELECT count(*) FROM user_auth_states",
+	[SQL_LIST_PAGE] = "SELECT tenant_id, user_id, profile, substr(encrypted_state, 1, 64), revision, "
+			  "extract(epoch FROM now() - updated_at)::bigint FROM user_auth_states "
+			  "WHERE (tenant_id, user_id, profile) > ($1, $2, $3) ORDER BY 1, 2, 3 LIMIT 200",
+	[SQL_WRITERS] = "SELECT string_agg(virtualtransaction, ' ') FROM pg_locks "
+			"WHERE database = (SELECT oid FROM pg_database WHERE datname = current_database()) "
+			"AND relation = 'user_auth_states'::regclass AND mode = 'RowExclusiveLock' "
+			"AND ($1::text IS NULL OR virtualtransaction = ANY (string_to_array($1, ' ')))",
 };

@@ -3,19 +3,26 @@
 /* Beyond this many rows, one statement for all of them is cheaper than one for each. */
 #define MAX_SINGLE_LOADS 32
 
-Store *store_new(const char *database_url, const Keyring *keyring)
+Store *store_new(const DbSettings *settings, KeyFile *keys)
 {
 	Store *store = g_new(Store, 1);
 
-	*store = (Store){ db_new(database_url), keyring, seal_key_new() };
+	*store = (Store){ db_new(settings), keys, seal_key_new() };
 	return store;
 }
 
 void store_free(Store *store)
 {
 	db_free(store->db);
+	key_file_free(store->keys);
 	seal_key_free(store->data_key);
 	g_free(store);
+}
+
+bool store_ping(Store *store, GError **error)
+{
+	db_queue(store->db, SQL_PING, NULL, 0);
+	return db_run(store->db, error) != NULL;
 }
 
 /* Queues a statement whose parameters are the first `names` parts of the owner, and then `more`. */
@@ -49,9 +56,14 @@ static void take_columns(Profile *profile, const PGresult *heads, int index)
 
 bool store_open_head(Store *store, Profile *profile, const PGresult *heads, int index, GError **error)
 {
+	Span sealed = db_value(heads, index, COLUMN_SEALED);
+
+	/* The key may be newer than this request. */
+	if (!keyring_find(store->keys->keyring, sealed))
+		key_file_refresh(store->keys, NULL);
 	take_columns(profile, heads, index);
-	return profile_open_head(profile, store->keyring, db_value(heads, index, COLUMN_PROFILE).data,
-	                         db_value(heads, index, COLUMN_SEALED), error);
+	return profile_open_head(profile, store->keys->keyring, db_value(heads, index, COLUMN_PROFILE).data,
+	                         sealed, error);
 }
 
 static bool add_rows(Profile *profile, const PGresult *result, GError **error)
@@ -91,15 +103,15 @@ Profile *store_read(Store *store, const Owner *owner, const char *known, const c
 
 	*unchanged = strstr(known, tag) != NULL;
 	if (stored && !*unchanged &&
-	    !(store_open_head(store, profile, *results, head, error) && add_rows(profile, *results, error) &&
-	      profile_check_rows(profile, error)))
+	    !(store_open_head(store, profile, *results, head, error) && add_rows(profile, *results, error)))
 		return NULL;
 	return g_steal_pointer(&profile);
 }
 
-void store_begin(Store *store)
+void store_begin(Store *store, const Owner *owner)
 {
-	db_queue(store->db, SQL_BEGIN, NULL, 0);
+	db_begin(store->db,
+	         g_str_hash(owner->names[OWNER_TENANT]) * 31 + g_str_hash(owner->names[OWNER_USER]));
 }
 
 void store_lock_user(Store *store, const Owner *owner)
@@ -112,7 +124,7 @@ static const PGresult *run(Store *store, GError **error)
 {
 	PGresult **results = db_run(store->db, error);
 
-	while (results && PQresultStatus(results[1]) != PGRES_PIPELINE_SYNC)
+	while (results && results[1])
 		results++;
 	return results ? *results : NULL;
 }
@@ -120,8 +132,13 @@ static const PGresult *run(Store *store, GError **error)
 static bool take_head(Store *store, Profile *profile, const PGresult *heads, HeadNeed need, GError **error)
 {
 	return !PQntuples(heads) ||
-	       store_open_head(store, profile, heads, 0, need == HEAD_NEEDED ? error : NULL) ||
+	       store_open_head(store, profile, heads, 0, need == HEAD_DISPENSABLE ? NULL : error) ||
 	       need == HEAD_DISPENSABLE;
+}
+
+static bool deleted_meanwhile(GError **error)
+{
+	return problem_set(error, PROBLEM_DATABASE_UNAVAILABLE, "the profile's row was deleted meanwhile");
 }
 
 /* A missing row cannot be locked, so the first writer makes it and the others wait for that one. */
@@ -133,6 +150,8 @@ static bool create_or_lock(Store *store, Profile *profile, HeadNeed need, GError
 		LOCKED
 	};
 
+	if (need == HEAD_STORED)
+		return deleted_meanwhile(error);
 	store_lock_user(store, &profile->owner);
 	queue_for_user(store, SQL_INHERITED_HEAD, &profile->owner);
 	queue_for_profile(store, SQL_CREATE_HEAD, profile, NULL, 0);
@@ -146,8 +165,7 @@ static bool create_or_lock(Store *store, Profile *profile, HeadNeed need, GError
 	bool created = PQntuples(results[CREATED]);
 
 	if (!created && !PQntuples(results[LOCKED]))
-		return problem_set(error, PROBLEM_DATABASE_UNAVAILABLE,
-		                   "the profile's row was deleted meanwhile");
+		return deleted_meanwhile(error);
 	if (!take_head(store, profile, results[created ? INHERITED : LOCKED], need, error))
 		return false;
 	if (created)
@@ -166,6 +184,9 @@ Profile *store_lock(Store *store, const Owner *owner, HeadNeed need, GError **er
 	if (!heads || !(PQntuples(heads) ? take_head(store, profile, heads, need, error)
 	                                 : create_or_lock(store, profile, need, error)))
 		return NULL;
+
+	/* A rotation that passed this profile during the wait must not be undone. */
+	key_file_refresh(store->keys, NULL);
 	return g_steal_pointer(&profile);
 }
 
@@ -173,7 +194,7 @@ static bool run_loads(Store *store, Profile *profile, GError **error)
 {
 	PGresult **results = db_run(store->db, error);
 
-	for (; results && PQresultStatus(*results) != PGRES_PIPELINE_SYNC; results++)
+	for (; results && *results; results++)
 		if (!add_rows(profile, *results, error))
 			return false;
 	return results != NULL;
@@ -197,7 +218,17 @@ bool store_load_wanted(Store *store, Profile *profile, GError **error)
 	return run_loads(store, profile, error);
 }
 
-bool store_save(Store *store, const Profile *profile, const char *run_id, AfterSave after, GError **error)
+bool store_clear(Store *store, Profile *profile, Sites *sites, GError **error)
+{
+	if ((sites && !store_load_all(store, profile, error)) || !profile_drop(profile, sites, error))
+		return false;
+	history_add_clear(&profile->history, sites);
+	profile_seal(profile, store->keys->keyring);
+	return true;
+}
+
+static bool save(Store *store, const Profile *profile, bool is_use, const char *run_id, AfterSave after,
+                 GError **error)
 {
 	g_auto(Buffer) versions = { 0 };
 
@@ -219,12 +250,23 @@ bool store_save(Store *store, const Profile *profile, const char *run_id, AfterS
 		        { versions.data, sizeof(gint64) },
 		        { versions.data + sizeof(gint64), sizeof(gint64) },
 		        span_of(profile->revision),
-		        span_of(run_id) };
+		        span_of(run_id),
+		        { is_use ? "\1" : "\0", 1 } };
 
 	queue_for_profile(store, SQL_SAVE_HEAD, profile, head, G_N_ELEMENTS(head));
 	if (after == THEN_COMMIT)
 		db_queue(store->db, SQL_COMMIT, NULL, 0);
 	return run(store, error) != NULL;
+}
+
+bool store_save(Store *store, const Profile *profile, const char *run_id, AfterSave after, GError **error)
+{
+	return save(store, profile, true, run_id, after, error);
+}
+
+bool store_save_upkeep(Store *store, const Profile *profile, GError **error)
+{
+	return save(store, profile, false, NULL, THEN_COMMIT, error);
 }
 
 const PGresult *store_list(Store *store, const Owner *owner, GError **error)

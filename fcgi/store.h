@@ -2,28 +2,34 @@
 #pragma once
 
 #include "fcgi/db.h"
+#include "fcgi/key_file.h"
 #include "fcgi/profile.h"
 
 typedef struct {
 	Db *db;
-	const Keyring *keyring;
+	KeyFile *keys;
 	SealKey *data_key;
 } Store;
 
-Store *store_new(const char *database_url, const Keyring *keyring);
+/* Takes over the keys. Connects at first need. */
+Store *store_new(const DbSettings *settings, KeyFile *keys);
 void store_free(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_free)
 
+bool store_ping(Store *store, GError **error);
+
 /* Reads a whole profile at one moment, without locking it. If `known` holds the profile's revision followed
- * by `revision_suffix`, only the revision is filled in and `unchanged` is set. */
+ * by `revision_suffix`, only the revision is filled in and `unchanged` is set. Otherwise the caller checks
+ * the rows. */
 Profile *store_read(Store *store, const Owner *owner, const char *known, const char *revision_suffix,
                     bool *unchanged, GError **error);
 
-/* Starts the transaction that the functions below run in. */
-void store_begin(Store *store);
+/* Starts the transaction that the functions below run in, for the profiles of one user. */
+void store_begin(Store *store, const Owner *owner);
 
 typedef enum {
 	HEAD_NEEDED,
+	HEAD_STORED,     /* the same, and a missing profile is not made */
 	HEAD_DISPENSABLE /* it is about to be cleared, so one that cannot be opened is no obstacle */
 } HeadNeed;
 
@@ -37,6 +43,9 @@ void store_lock_user(Store *store, const Owner *owner);
 bool store_load_all(Store *store, Profile *profile, GError **error);
 bool store_load_wanted(Store *store, Profile *profile, GError **error);
 
+/* Drops the entries of `sites` (NULL for all) from a locked profile, records the clear, and seals it. */
+bool store_clear(Store *store, Profile *profile, Sites *sites, GError **error);
+
 typedef enum {
 	THEN_CONTINUE,
 	THEN_COMMIT
@@ -44,6 +53,9 @@ typedef enum {
 
 /* Writes what profile_seal() made. */
 bool store_save(Store *store, const Profile *profile, const char *run_id, AfterSave after, GError **error);
+
+/* The same and commits, leaving the time and the run of the last use as they were. */
+bool store_save_upkeep(Store *store, const Profile *profile, GError **error);
 
 /* The heads of a user's profiles, by name; see statements.h for the columns. */
 const PGresult *store_list(Store *store, const Owner *owner, GError **error);

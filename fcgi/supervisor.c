@@ -15,6 +15,7 @@
 typedef struct {
 	pid_t *pids; /* 0 where a worker is missing */
 	size_t count;
+	Metrics *metrics;
 } Workers;
 
 /* Returns true in a new worker. */
@@ -48,9 +49,13 @@ static void reap(Workers *workers)
 
 		if (!workers->pids[i] || waitpid(workers->pids[i], &status, WNOHANG) <= 0)
 			continue;
-		command_say("worker %d ended with %s %d; replacing it", workers->pids[i],
+		command_say("worker %d ended with %s %d%s; replacing it", workers->pids[i],
 		            WIFSIGNALED(status) ? "signal" : "status",
-		            WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
+		            WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status),
+		            WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM
+		                    ? ", as its request ran out of time"
+		                    : "");
+		metrics_count_restart(workers->metrics);
 		workers->pids[i] = 0;
 		g_usleep(RESTART_PAUSE_US);
 	}
@@ -65,15 +70,30 @@ static void stop(const Workers *workers)
 		continue;
 }
 
+/* Each worker follows the key file too, but leaves the telling to this. */
+static void follow_key_file(KeyFile *keys)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (!key_file_refresh(keys, &error))
+		command_say("%s; going on with the keys from before", error->message);
+}
+
 bool supervisor_serve(const Settings *settings, GError **error)
 {
-	if (!connection_check_url(settings->database_url, error))
+	KeyFile *keys = connection_check_url(settings->database.url, error)
+	                        ? key_file_load(settings->key_file, error)
+	                        : NULL;
+
+	if (!keys)
 		return false;
 
-	g_autoptr(Keyring) keyring = keyring_load(settings->key_file, error);
-	g_auto(Fd) listener = keyring ? listener_open(settings->socket, settings->socket_group, error) : -1;
+	/* It is never connected here, so each worker gets a connection of its own. */
+	g_autoptr(Store) store = store_new(&settings->database, keys);
+	g_autoptr(Metrics) metrics = metrics_new(settings->workers);
+	g_auto(Fd) listener = listener_open(settings->socket, settings->socket_group, error);
 	g_autofree pid_t *pids = g_new0(pid_t, (size_t)settings->workers);
-	Workers workers = { pids, (size_t)settings->workers };
+	Workers workers = { pids, (size_t)settings->workers, metrics };
 	sigset_t awaited;
 
 	if (listener < 0)
@@ -85,9 +105,10 @@ bool supervisor_serve(const Settings *settings, GError **error)
 	sigprocmask(SIG_BLOCK, &awaited, NULL);
 	command_say("serving on %s with %zu workers", settings->socket, workers.count);
 	for (int number = 0; number != SIGTERM && number != SIGINT;) {
+		follow_key_file(keys);
 		reap(&workers);
 		if (start_missing(&workers)) {
-			worker_run(listener, settings, keyring);
+			worker_run(listener, settings, store, metrics);
 			return true;
 		}
 		number = sigtimedwait(&awaited, NULL, &(struct timespec){ .tv_sec = 1 });

@@ -6,6 +6,7 @@
 #include <malloc.h>
 #include <poll.h>
 #include <signal.h>
+#include <unistd.h>
 
 /* While busy, a worker keeps this much freed memory, since fresh pages cost more than the work does. */
 #define KEPT_BYTES (32 * 1024 * 1024)
@@ -34,9 +35,8 @@ static bool has_callers(int listener)
 	return poll(&(struct pollfd){ .fd = listener, .events = POLLIN }, 1, 0) > 0;
 }
 
-void worker_run(int listener, const Settings *settings, const Keyring *keyring)
+void worker_run(int listener, const Settings *settings, Store *store, Metrics *metrics)
 {
-	g_autoptr(Store) store = store_new(settings->database_url, keyring);
 	FCGX_Request fcgi;
 	bool worked = false;
 
@@ -50,10 +50,14 @@ void worker_run(int listener, const Settings *settings, const Keyring *keyring)
 			g_auto(Request) request = { .fcgi = &fcgi,
 				                    .store = store,
 				                    .limits = &settings->limits,
+				                    .metrics = metrics,
 				                    .received_ms = clock_now_ms() };
 
+			alarm((unsigned)settings->request_timeout_s);
+			key_file_refresh(store->keys, NULL);
 			router_answer(&request);
 			FCGX_Finish_r(&fcgi);
+			alarm(0);
 			worked = true;
 		} else if (worked) {
 			db_shrink(store->db);

@@ -12,6 +12,7 @@
 #define API_TOKENS "/tokens"
 
 #define API_HEALTH "/healthz"
+#define API_METRICS "/metrics"
 
 /* The header of a host_too_large reply that names the host. */
 #define API_HOST_HEADER "X-Limited-Host"

@@ -10,7 +10,7 @@ import { assertRefusal, assertStatus, childrenOf, output, program, run, start } 
 import { waitFor } from '../harness/wait.js';
 
 const AUTHSTATED = program('authstated');
-const COMMANDS = ['serve', 'keygen', 'token', 'migrate'];
+const COMMANDS = ['serve', 'keygen', 'token', 'migrate', 'rotate-key', 'prune', 'check'];
 
 describe('authstated', () => {
   const world = useStack();

@@ -12,7 +12,7 @@ const WORKERS = 2;
 const CHANGE = { cookies: [cookie('sid', '2')] };
 
 describe('the service in an outage', () => {
-  const world = useStack({ env: { AUTHSTATE_WORKERS: String(WORKERS) } });
+  const world = useStack({ env: { AUTHSTATE_WORKERS: String(WORKERS), AUTHSTATE_LOCK_TIMEOUT_MS: '60000' } });
   let stored;
 
   beforeEach(async () => {

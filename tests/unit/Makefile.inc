@@ -44,7 +44,8 @@ tests_unit_test_conformance_LDADD = $(unit_libs) libauthstate.a $(BASE_LIBS)
 if SERVICE
 check_PROGRAMS += tests/unit/test-fcgi
 tests_unit_test_fcgi_SOURCES = \
-	tests/unit/fcgi/keyring.c \
+	tests/unit/fcgi/forecast.c \
+	tests/unit/fcgi/key_file.c \
 	tests/unit/fcgi/keys.c tests/unit/fcgi/keys.h \
 	tests/unit/fcgi/profile.c \
 	tests/unit/fcgi/row.c \

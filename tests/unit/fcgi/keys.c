@@ -11,7 +11,7 @@ SealKey *key_named(char name)
 
 Keyring *keyring_named(const char *names)
 {
-	Keyring *keyring = g_ptr_array_new_with_free_func((GDestroyNotify)seal_key_free);
+	Keyring *keyring = keyring_new();
 
 	for (; *names; names++)
 		g_ptr_array_add(keyring, key_named(*names));

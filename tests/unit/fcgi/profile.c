@@ -61,6 +61,8 @@ static GError *open_head(Held *held, const Held *from)
 {
 	GError *error = NULL;
 
+	held->profile->history.version = from->profile->history.version;
+	held->profile->history.cleared_at_version = from->profile->history.cleared_at_version;
 	profile_open_head(held->profile, held->keyring, NULL, buffer_span(&from->profile->sealed), &error);
 	return error;
 }

@@ -1,0 +1,103 @@
+#include "fcgi/upkeep.h"
+
+#include "common/clock.h"
+
+#include <stdio.h>
+
+#define DAY_S ((gint64)24 * 3600)
+
+/* A run that is under way may yet extend a cookie that has expired. */
+#define GRACE_S (30 * DAY_S)
+
+typedef struct {
+	gint64 idle_days; /* or -1 */
+	gint64 cookies, profiles;
+} Pruning;
+
+/* A session cookie has no `expires`, or one of 0 or -1. */
+static bool is_long_expired(const Entry *cookie, gint64 now_s)
+{
+	double expires = json_number(json_get(cookie->value, "expires"), 0);
+
+	return expires > 0 && expires < (double)(now_s - GRACE_S);
+}
+
+static bool remove_expired(Profile *profile, gint64 *removed, GError **error)
+{
+	gint64 now_s = clock_now_ms() / 1000;
+
+	TREE_FOR_EACH(node, profile->rows) {
+		Row *row = g_tree_node_value(node);
+
+		if (!profile_row_state(profile, row, error))
+			return false;
+		STATE_FOR_EACH_IN(cookie, row->state, SCOPE_ALL(KIND_COOKIES)) {
+			if (!is_long_expired(cookie, now_s))
+				continue;
+			state_remove(row->state, cookie);
+			row->changed = true;
+			(*removed)++;
+		}
+	}
+	return true;
+}
+
+static bool prune_cookies(Store *store, Profile *profile, Pruning *pruning, GError **error)
+{
+	gint64 removed = 0;
+
+	if (!remove_expired(profile, &removed, error))
+		return false;
+	if (!removed)
+		return true;
+	history_add_commit(&profile->history, &(Commit){ 0 });
+	profile_seal(profile, store->keys->keyring);
+	if (!store_save_upkeep(store, profile, error))
+		return false;
+	pruning->cookies += removed;
+	return true;
+}
+
+static bool clear_idle(Store *store, Profile *profile, Pruning *pruning, GError **error)
+{
+	if (!store_clear(store, profile, NULL, error) ||
+	    !store_save(store, profile, NULL, THEN_COMMIT, error))
+		return false;
+	pruning->profiles++;
+	return true;
+}
+
+static bool prune_profile(Store *store, const Listed *listed, void *data, GError **error)
+{
+	Pruning *pruning = data;
+
+	store_begin(store, &listed->owner);
+
+	g_autoptr(Profile) profile = store_lock(store, &listed->owner, HEAD_STORED, error);
+
+	if (!profile || !store_load_all(store, profile, error) || !profile_check_rows(profile, error))
+		return false;
+
+	/* A profile that was written since it was listed is not idle. */
+	if (profile->size && pruning->idle_days > 0 && listed->idle_s > pruning->idle_days * DAY_S &&
+	    strcmp(profile->revision, listed->revision) == 0)
+		return clear_idle(store, profile, pruning, error);
+	return prune_cookies(store, profile, pruning, error);
+}
+
+bool upkeep_prune(void *data, GError **error)
+{
+	const Settings *settings = data;
+	g_autoptr(Store) store = sweep_open(settings, error);
+	Pruning pruning = { .idle_days = settings->idle_days };
+
+	if (!store)
+		return false;
+
+	bool complete = sweep_profiles(store, prune_profile, &pruning, NULL, error);
+
+	printf("Removed %" G_GINT64_FORMAT " expired cookies, and cleared %" G_GINT64_FORMAT
+	       " idle profiles.\n",
+	       pruning.cookies, pruning.profiles);
+	return complete;
+}
