@@ -125,7 +125,12 @@ endif
 # The agent.
 
 agent_libs = libagent.a libauthstate.a $(AGENT_LIBS) $(BASE_LIBS)
-EXTRA_DIST += cdp-agent/cdp/keeper.sh
+agent_scripts = \
+	$(srcdir)/cdp-agent/cdp/keeper.sh \
+	$(srcdir)/cdp-agent/sync/clone_codec.js \
+	$(srcdir)/cdp-agent/sync/databases.js \
+	$(srcdir)/cdp-agent/sync/preload.js
+EXTRA_DIST += $(agent_scripts)
 
 if AGENT
 noinst_LIBRARIES += libagent.a
@@ -137,6 +142,7 @@ libagent_a_SOURCES = \
 	cdp-agent/cdp/http.c cdp-agent/cdp/http.h \
 	cdp-agent/cdp/io.c cdp-agent/cdp/io.h \
 	cdp-agent/cdp/launch.c cdp-agent/cdp/launch.h \
+	cdp-agent/cdp/script.c cdp-agent/cdp/script.h \
 	cdp-agent/cdp/targets.c cdp-agent/cdp/targets.h \
 	cdp-agent/cli/child.c cdp-agent/cli/child.h \
 	cdp-agent/cli/commands.c cdp-agent/cli/commands.h \
@@ -156,6 +162,7 @@ libagent_a_SOURCES = \
 	cdp-agent/sync/chromium.c cdp-agent/sync/chromium.h \
 	cdp-agent/sync/client.c cdp-agent/sync/client.h \
 	cdp-agent/sync/cookie.c cdp-agent/sync/cookie.h \
+	cdp-agent/sync/databases.c cdp-agent/sync/databases.h \
 	cdp-agent/sync/dom_storage.c cdp-agent/sync/dom_storage.h \
 	cdp-agent/sync/echo.c cdp-agent/sync/echo.h \
 	cdp-agent/sync/engine.c cdp-agent/sync/engine.h \
@@ -168,22 +175,23 @@ libagent_a_SOURCES = \
 	cdp-agent/sync/signin.c cdp-agent/sync/signin.h \
 	cdp-agent/sync/snapshot.c cdp-agent/sync/snapshot.h \
 	cdp-agent/sync/survey.c cdp-agent/sync/survey.h \
+	cdp-agent/sync/tab_storage.c cdp-agent/sync/tab_storage.h \
 	cdp-agent/sync/tracker.c cdp-agent/sync/tracker.h \
 	cdp-agent/sync/uplink.c cdp-agent/sync/uplink.h \
 	cdp-agent/sync/vault.c cdp-agent/sync/vault.h \
 	cdp-agent/sync/work.c cdp-agent/sync/work.h \
 	cdp-agent/sync/workdir.c cdp-agent/sync/workdir.h \
 	cdp-agent/sync/workfiles.c cdp-agent/sync/workfiles.h
-nodist_libagent_a_SOURCES = keeper.c
+nodist_libagent_a_SOURCES = agent_scripts.c
 
 bin_PROGRAMS += bin/cdp-agent
 bin_cdp_agent_SOURCES = cdp-agent/main.c
 bin_cdp_agent_LDADD = $(agent_libs)
 
-keeper.c: $(srcdir)/cdp-agent/cdp/keeper.sh $(srcdir)/build-aux/embed
-	$(embed) keeper_script $(srcdir)/cdp-agent/cdp/keeper.sh >$@.new && mv $@.new $@
+agent_scripts.c: $(agent_scripts) $(srcdir)/build-aux/embed
+	$(embed) agent_scripts $(agent_scripts) >$@.new && mv $@.new $@
 
-CLEANFILES += keeper.c
+CLEANFILES += agent_scripts.c
 endif
 
 include $(srcdir)/scripts/Makefile.inc

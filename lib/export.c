@@ -165,6 +165,22 @@ void export_write_kind(Buffer *out, Kind kind, const State *state)
 	buffer_add_char(out, brackets(kind)[1]);
 }
 
+void export_write_pairs(Buffer *out, const State *state)
+{
+	buffer_add_char(out, '[');
+	if (state) {
+		STATE_FOR_EACH(entry, state) {
+			buffer_add_comma(out);
+			buffer_add_char(out, '[');
+			json_encode(out, entry->name);
+			buffer_add_char(out, ',');
+			buffer_add(out, entry->value);
+			buffer_add_char(out, ']');
+		}
+	}
+	buffer_add_char(out, ']');
+}
+
 /* Begins one kind's member, and returns where it starts. */
 static size_t begin_kind(Buffer *out, const char *member)
 {

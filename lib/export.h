@@ -26,6 +26,9 @@ void export_write(Buffer *out, const Export *export);
 bool export_read_kind(Reader *reader, Kind kind, State *state, GError **error);
 void export_write_kind(Buffer *out, Kind kind, const State *state);
 
+/* Appends storage entries as an array of [key, value], without their origins. NULL has none. */
+void export_write_pairs(Buffer *out, const State *state);
+
 /* What export_write_kind() wrote for each kind. */
 typedef struct {
 	Span kinds[KIND_COUNT];

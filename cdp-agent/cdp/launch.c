@@ -2,13 +2,11 @@
 
 #include "cdp-agent/cdp/dial.h"
 #include "cdp-agent/cdp/io.h"
-#include "common/embedded.h"
+#include "cdp-agent/cdp/script.h"
 
 #include <unistd.h>
 
 #define START_TIMEOUT_S 60
-
-extern const Embedded keeper_script[];
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Launch, launch_stop)
 
@@ -32,8 +30,8 @@ static GStrv command_line(const LaunchOptions *options, const char *program)
 	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 	g_autofree char *port = g_strdup_printf("--remote-debugging-port=%d", options->port);
 
-	g_strv_builder_add_many(words, "/bin/sh", "-c", keeper_script[0].text, keeper_script[0].name, program,
-	                        port, "--no-first-run", "--no-default-browser-check",
+	g_strv_builder_add_many(words, "/bin/sh", "-c", script_text("keeper.sh"), "keeper.sh", program, port,
+	                        "--no-first-run", "--no-default-browser-check",
 	                        "--disable-background-networking", "--disable-component-update",
 	                        "--disable-sync", "--password-store=basic", NULL);
 	if (!options->headed)

@@ -29,6 +29,9 @@ static const Option options[] = {
 	  .max = DAY_S },
 	{ "adopt", OPTION_FLAG, AT(adopt), .help = "Upload what the browser holds already" },
 	{ "wipe", OPTION_FLAG, AT(wipe), .help = "Delete what the browser holds already" },
+	{ "session-storage", OPTION_FLAG, AT(session_storage), .help = "Carry sessionStorage too" },
+	{ "indexed-db-max", OPTION_NUMBER, AT(database_max_bytes), "BYTES",
+	  "The largest IndexedDB database to carry; 0 for none", "1048576", true, 0, 1 << 26 },
 	{ "final", OPTION_FLAG, AT(final), .help = "Also write final.json" },
 	{ "keep", OPTION_FLAG, AT(keep), .help = "Keep the work files, so that the run can carry on" },
 	{ "base-version", OPTION_NUMBER, AT(base_version), "N",
@@ -52,12 +55,12 @@ static const Option options[] = {
 
 #define WHO "user tenant profile run-id "
 #define SERVICE "url! " WHO
-#define BROWSER "cdp dir wait adopt wipe "
+#define BROWSER "cdp dir wait adopt wipe session-storage indexed-db-max "
 
 static const Command commands[] = {
 	{ "run", "url " WHO BROWSER "site read-only launch chromium chromium-arg headed no-sandbox json",
 	  "[-- COMMAND...]", "Keep a browser in step, until COMMAND ends or until SIGTERM", command_run },
-	{ "stage", SERVICE "dir site owner discard flush cdp json", NULL,
+	{ "stage", SERVICE "dir site owner discard flush cdp indexed-db-max json", NULL,
 	  "Put the stored logins in a work folder, and print their version", command_stage },
 	{ "inject", BROWSER "json", NULL, "Wait for the browser, and put the logins into it",
 	  command_inject },

@@ -94,7 +94,8 @@ static char *check_browser(Visit *visit, GError **error)
 	settings.cdp = settings.cdp ? settings.cdp : served;
 
 	g_autoptr(GUri) address = settings_cdp(&settings, error);
-	g_autoptr(Chromium) chromium = address ? chromium_connect(address, NULL, NULL, error) : NULL;
+	g_autoptr(Chromium) chromium =
+		address ? chromium_connect(address, (ChromiumOptions){ 0 }, error) : NULL;
 	g_autoptr(State) none = state_new(), cookies = state_new(), keys = state_new();
 	Browser *browser = chromium ? chromium_browser(chromium) : NULL;
 

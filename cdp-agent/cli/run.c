@@ -150,6 +150,8 @@ bool command_run(void *data, GError **error)
 	if (!choose_browser(&run, &options, error) || !load_work(&run, error))
 		return false;
 
+	options.carriage = settings_carriage(settings, run.work);
+
 	Resident *resident = resident_start(run.dir, run.work, run.client, options, error);
 
 	if (!resident)

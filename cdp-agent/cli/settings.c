@@ -134,6 +134,13 @@ bool settings_leftovers(const Settings *settings, Leftovers *leftovers, GError *
 	       command_misuse(error, "give --adopt or --wipe, not both");
 }
 
+Carriage settings_carriage(const Settings *settings, Work *work)
+{
+	work->unsaved |= settings->session_storage && !work->session_storage;
+	work->session_storage |= settings->session_storage;
+	return (Carriage){ settings->database_max_bytes, work->session_storage };
+}
+
 GUri *settings_cdp(const Settings *settings, GError **error)
 {
 	return dial_parse(settings->cdp ? settings->cdp : CDP_DEFAULT, error);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cdp-agent/cdp/launch.h"
+#include "cdp-agent/sync/chromium.h"
 #include "cdp-agent/sync/client.h"
 #include "common/command.h"
 
@@ -13,8 +14,8 @@ typedef struct {
 	const char *names[OWNER_PARTS];
 	char **sites;
 	const char *owner, *flush;
-	gint64 wait_s, base_version, ttl_s;
-	bool discard, adopt, wipe, final, keep, all_profiles, read_only, launch;
+	gint64 wait_s, base_version, ttl_s, database_max_bytes;
+	bool discard, adopt, wipe, final, keep, all_profiles, read_only, launch, session_storage;
 	LaunchOptions chromium;
 } Settings;
 
@@ -36,5 +37,9 @@ GStrv settings_child_environment(void);
 bool settings_sites(const Settings *settings, Sites **sites, GError **error);
 
 bool settings_leftovers(const Settings *settings, Leftovers *leftovers, GError **error);
+
+/* Once asked for, sessionStorage is carried for the rest of the work. */
+Carriage settings_carriage(const Settings *settings, Work *work);
+
 GUri *settings_cdp(const Settings *settings, GError **error);
 gint64 settings_wait_ms(const Settings *settings, gint64 default_s);

@@ -21,12 +21,12 @@ static void show_progress(size_t done, size_t total)
 {
 	static Deadline quiet_until;
 
-	if (done == 1)
+	if (!quiet_until)
 		quiet_until = deadline_in(QUIET_MS);
 	if (!deadline_passed(quiet_until))
 		return;
 	if (done < total)
-		fprintf(stderr, "\r%zu of %zu origins", done, total);
+		fprintf(stderr, "\rstorage: %zu%%", done * 100 / total);
 	else
 		fputs("\r\033[K", stderr);
 }
@@ -68,10 +68,11 @@ static bool sync_here(const Settings *settings, Work *work, const Order *order, 
                       GError **error)
 {
 	g_autoptr(GUri) address = settings_cdp(settings, error);
+	ChromiumOptions options = { .carriage = settings_carriage(settings, work) };
 	Deadline deadline = deadline_in(order->wait_ms);
 
 	while (address) {
-		g_autoptr(Chromium) chromium = chromium_await(address, deadline, NULL, NULL, error);
+		g_autoptr(Chromium) chromium = chromium_await(address, deadline, options, error);
 		g_autoptr(GError) failure = NULL;
 
 		if (!chromium ||
@@ -89,7 +90,11 @@ static bool sync_here(const Settings *settings, Work *work, const Order *order, 
 bool step_export_known(const Settings *settings, Work *work, GError **error)
 {
 	g_autoptr(GUri) address = settings_cdp(settings, error);
-	g_autoptr(Chromium) chromium = address ? chromium_connect(address, NULL, NULL, error) : NULL;
+	g_autoptr(Chromium) chromium =
+		address ? chromium_connect(address,
+	                                   (ChromiumOptions){ .carriage = settings_carriage(settings, work) },
+	                                   error)
+			: NULL;
 	Fingerprint fingerprint;
 
 	if (!chromium ||
@@ -135,9 +140,9 @@ bool step_take(const Settings *settings, OrderType type, gint64 default_wait_s, 
 	if (!dir || !step_delegate(dir, &order, report, error))
 		return false;
 	if (report->len) {
-		if (settings->adopt || settings->wipe)
-			command_say(
-				"'cdp-agent run' does this folder's steps, so give --adopt or --wipe to it");
+		if (settings->adopt || settings->wipe || settings->session_storage)
+			command_say("'cdp-agent run' does this folder's steps, so give --adopt, --wipe or "
+			            "--session-storage to it");
 		return true;
 	}
 

@@ -1,7 +1,6 @@
 #include "cdp-agent/hub/pilot.h"
 
 #include "cdp-agent/cdp/dial.h"
-#include "cdp-agent/sync/chromium.h"
 #include "common/command.h"
 
 /* No event tells of a cookie's change, so the jar is read this often. */
@@ -85,7 +84,9 @@ static bool connect_browser(Pilot *pilot, gint64 wait_ms, GError **error)
 	                : pilot->dials++ % 2 ? pilot->address
 	                                     : pilot->options.address;
 
-	pilot->chromium = chromium_await(address, deadline_in(wait_ms), sound_alarm, pilot, error);
+	pilot->chromium =
+		chromium_await(address, deadline_in(wait_ms),
+	                       (ChromiumOptions){ pilot->options.carriage, sound_alarm, pilot }, error);
 	if (!pilot->chromium)
 		return false;
 	pilot->engine = engine_new(pilot->work, chromium_browser(pilot->chromium),

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cdp-agent/cdp/launch.h"
+#include "cdp-agent/sync/chromium.h"
 #include "cdp-agent/sync/engine.h"
 #include "common/jsonc.h"
 
@@ -11,6 +12,7 @@ typedef struct {
 	const LaunchOptions *launch; /* or, if that is NULL, how to start one */
 	gint64 wait_ms;              /* for the first connection */
 	Leftovers leftovers;
+	Carriage carriage;
 
 	/* Runs on the pilot's thread, after the sites have changed something. */
 	void (*on_changes)(void *data);

@@ -10,12 +10,6 @@ typedef Scope Area;
 
 #define AREA_JAR SCOPE_ALL(KIND_COOKIES)
 
-/* Whether browsers are given this kind. Others pass through a run untouched. */
-static inline bool kind_is_carried(Kind kind)
-{
-	return kind == KIND_COOKIES || kind == KIND_LOCAL_STORAGE;
-}
-
 /* Short texts, each of which changes whenever the browser may have lost something by no site's doing. */
 typedef struct {
 	char instance[65]; /* everything */
@@ -47,12 +41,16 @@ typedef struct {
 
 typedef struct Browser Browser;
 
-/* A read or write that fails concerns its area alone, unless fingerprint() then fails too. */
+/* A read or write that fails concerns its area alone, unless fingerprint() then fails too.
+ * PROBLEM_NOT_FOUND says that the area is out of reach for now, which is no fault. */
 struct Browser {
 	bool (*fingerprint)(Browser *browser, Fingerprint *fingerprint, GError **error);
 
 	/* The contexts to keep in step. The default one is "". */
 	GStrv (*contexts)(Browser *browser, GError **error);
+
+	/* Whether a context is given this kind. What none is given passes through a run untouched. */
+	bool (*carries)(Browser *browser, const char *context, Kind kind);
 
 	/* Adds the areas within reach to `areas`, as scopes. */
 	void (*survey)(Browser *browser, const char *context, Reach reach, State *areas);
@@ -67,4 +65,8 @@ struct Browser {
 	/* Removes and sets entries, and then reads the area back. That is how a refused entry shows. */
 	bool (*write)(Browser *browser, const char *context, Area area, const State *removals,
 	              const State *puts, State *into, GError **error);
+
+	/* For sessionStorage, which cannot be written before its document exists: tries to have the document
+	 * that is about to load start with these entries. */
+	void (*preload)(Browser *browser, const char *context, Area area, const State *puts);
 };

@@ -2,6 +2,7 @@
 
 #include "cdp-agent/sync/jar.h"
 #include "cdp-agent/sync/survey.h"
+#include "cdp-agent/sync/tab_storage.h"
 #include "cdp-agent/sync/vault.h"
 
 #define REDIAL_US 50000
@@ -21,8 +22,7 @@ struct Chromium {
 	Cdp *cdp;
 	Targets *targets;
 	Tracker *tracker;
-	TrackerAlarm alarm;
-	void *data;
+	ChromiumOptions options;
 	GHashTable *vaults;    /* by context */
 	GHashTable *witnesses; /* from the last survey; see survey.h */
 	char *surveyed;        /* its context */
@@ -68,17 +68,56 @@ static gboolean is_gone(void *context, void *vault, void *contexts)
 static GStrv list_contexts(Browser *browser, GError **error)
 {
 	Chromium *chromium = (Chromium *)browser;
+	g_auto(GStrv) real = chromium->tracker ? targets_contexts(chromium->targets, error)
+	                                       : g_strdupv((char *[]){ CONTEXT_DEFAULT, NULL });
+	g_autoptr(GPtrArray) all = targets_list(chromium->targets);
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 
-	if (!chromium->tracker)
-		return g_strdupv((char *[]){ CONTEXT_DEFAULT, NULL });
+	if (!real)
+		return NULL;
+	g_strv_builder_addv(builder, (const char **)real);
+	for (guint i = 0; chromium->options.carriage.session_storage && i < all->len; i++) {
+		const Target *target = all->pdata[i];
+		g_autofree char *name = tab_context(target);
 
-	GStrv contexts = targets_contexts(chromium->targets, error);
-
-	if (contexts) {
-		g_hash_table_foreach_remove(chromium->vaults, is_gone, contexts);
-		tracker_keep(chromium->tracker, (const char *const *)contexts);
+		if (target->is_tab && g_strv_contains((const char *const *)real, target->context))
+			g_strv_builder_add(builder, name);
 	}
+
+	GStrv contexts = g_strv_builder_end(builder);
+
+	g_hash_table_foreach_remove(chromium->vaults, is_gone, contexts);
+	if (chromium->tracker)
+		tracker_keep(chromium->tracker, (const char *const *)contexts);
 	return contexts;
+}
+
+static bool carries(Browser *browser, const char *context, Kind kind)
+{
+	if (context_is_tab(context) || kind == KIND_SESSION_STORAGE)
+		return context_is_tab(context) && kind == KIND_SESSION_STORAGE;
+	return kind != KIND_INDEXED_DB || ((Chromium *)browser)->options.carriage.database_max_bytes > 0;
+}
+
+static Vault *vault_of(Chromium *chromium, const char *context)
+{
+	if (!g_hash_table_contains(chromium->vaults, context))
+		g_hash_table_insert(chromium->vaults, g_strdup(context),
+		                    vault_new(chromium->cdp, chromium->targets, context,
+		                              chromium->tracker ? TRACKED_PAGES : 1));
+	return g_hash_table_lookup(chromium->vaults, context);
+}
+
+/* Where the browser tells of changes to IndexedDB, there is no need to look. */
+static void add_databases(Chromium *chromium, const char *context, State *areas)
+{
+	STATE_FOR_EACH_SCOPE(area, areas) {
+		Area databases = { KIND_INDEXED_DB, area->name };
+
+		if (area->kind == KIND_LOCAL_STORAGE &&
+		    !vault_watches(vault_of(chromium, context), databases))
+			state_add_scope(areas, databases);
+	}
 }
 
 static void survey(Browser *browser, const char *context, Reach reach, State *areas)
@@ -88,6 +127,10 @@ static void survey(Browser *browser, const char *context, Reach reach, State *ar
 	const char *origin;
 
 	g_clear_pointer(&chromium->witnesses, g_hash_table_unref);
+	if (context_is_tab(context)) {
+		tab_storage_survey(chromium->targets, context, areas);
+		return;
+	}
 	if (reach >= REACH_ACTIVE && chromium->tracker)
 		tracker_list_active(chromium->tracker, context, areas);
 
@@ -102,6 +145,8 @@ static void survey(Browser *browser, const char *context, Reach reach, State *ar
 	g_hash_table_iter_init(&all, chromium->witnesses);
 	while (reach >= REACH_OPEN && g_hash_table_iter_next(&all, (void **)&origin, NULL))
 		state_add_scope(areas, (Area){ KIND_LOCAL_STORAGE, origin });
+	if (carries(browser, context, KIND_INDEXED_DB))
+		add_databases(chromium, context, areas);
 }
 
 static GPtrArray *take_news(Browser *browser, const char *context)
@@ -109,15 +154,6 @@ static GPtrArray *take_news(Browser *browser, const char *context)
 	Chromium *chromium = (Chromium *)browser;
 
 	return chromium->tracker ? tracker_take_news(chromium->tracker, context) : NULL;
-}
-
-static Vault *vault_of(Chromium *chromium, const char *context)
-{
-	if (!g_hash_table_contains(chromium->vaults, context))
-		g_hash_table_insert(chromium->vaults, g_strdup(context),
-		                    vault_new(chromium->cdp, chromium->targets, context,
-		                              chromium->tracker ? TRACKED_PAGES : 1));
-	return g_hash_table_lookup(chromium->vaults, context);
 }
 
 static bool read_jar(Chromium *chromium, const char *context, const State *expected, State *into,
@@ -132,19 +168,52 @@ static bool read_jar(Chromium *chromium, const char *context, const State *expec
 	return read;
 }
 
+static const char *witness_of(const Chromium *chromium, const char *context, Area area)
+{
+	return chromium->witnesses && g_str_equal(chromium->surveyed, context)
+	               ? g_hash_table_lookup(chromium->witnesses, area.name)
+	               : NULL;
+}
+
+static bool sync_databases(Chromium *chromium, const char *context, Area area, const State *removals,
+                           const State *puts, State *into, GError **error)
+{
+	return vault_sync_databases(vault_of(chromium, context), area, removals, puts,
+	                            chromium->options.carriage.database_max_bytes, into, error);
+}
+
+static bool read_databases(Chromium *chromium, const char *context, Area area, const State *expected,
+                           State *into, GError **error)
+{
+	Vault *vault = vault_of(chromium, context);
+	StateWalk known = state_walk_in(expected, area);
+
+	if (chromium->tracker)
+		vault_watch(vault, area);
+
+	/* The browser's count of bytes is not trusted to show a deletion. */
+	return (!state_next(&known) &&
+	        vault_lacks_databases(vault, area, witness_of(chromium, context, area))) ||
+	       sync_databases(chromium, context, area, NULL, NULL, into, error);
+}
+
 static bool read_area(Browser *browser, const char *context, Area area, const State *expected, State *into,
                       GError **error)
 {
 	Chromium *chromium = (Chromium *)browser;
 
-	if (area.kind == KIND_COOKIES)
+	switch (area.kind) {
+	case KIND_COOKIES:
 		return read_jar(chromium, context, expected, into, error);
-
-	bool surveyed = chromium->witnesses && g_str_equal(chromium->surveyed, context);
-
-	return vault_read(vault_of(chromium, context), area,
-	                  surveyed ? g_hash_table_lookup(chromium->witnesses, area.name) : NULL, expected,
-	                  into, error);
+	case KIND_SESSION_STORAGE:
+		return tab_storage_sync(chromium->cdp, chromium->targets, context, area, NULL, NULL, into,
+		                        error);
+	case KIND_INDEXED_DB:
+		return read_databases(chromium, context, area, expected, into, error);
+	default:
+		return vault_read(vault_of(chromium, context), area, witness_of(chromium, context, area),
+		                  expected, into, error);
+	}
 }
 
 static bool write_area(Browser *browser, const char *context, Area area, const State *removals,
@@ -152,10 +221,25 @@ static bool write_area(Browser *browser, const char *context, Area area, const S
 {
 	Chromium *chromium = (Chromium *)browser;
 
-	if (area.kind == KIND_COOKIES)
+	switch (area.kind) {
+	case KIND_COOKIES:
 		return jar_write(chromium->cdp, context, removals, puts, error) &&
 		       read_jar(chromium, context, puts, into, error);
-	return vault_write(vault_of(chromium, context), area, removals, puts, into, error);
+	case KIND_SESSION_STORAGE:
+		return tab_storage_sync(chromium->cdp, chromium->targets, context, area, removals, puts, into,
+		                        error);
+	case KIND_INDEXED_DB:
+		return sync_databases(chromium, context, area, removals, puts, into, error);
+	default:
+		return vault_write(vault_of(chromium, context), area, removals, puts, into, error);
+	}
+}
+
+static void preload(Browser *browser, const char *context, Area area, const State *puts)
+{
+	Chromium *chromium = (Chromium *)browser;
+
+	tab_storage_preload(chromium->cdp, chromium->targets, context, area, puts);
 }
 
 static void on_event(const CdpEvent *event, void *data)
@@ -163,10 +247,10 @@ static void on_event(const CdpEvent *event, void *data)
 	const Chromium *chromium = data;
 
 	if (!event->method.data)
-		chromium->alarm(chromium->data);
+		chromium->options.alarm(chromium->options.data);
 }
 
-Chromium *chromium_connect(GUri *address, TrackerAlarm alarm, void *data, GError **error)
+Chromium *chromium_connect(GUri *address, ChromiumOptions options, GError **error)
 {
 	Cdp *cdp = cdp_connect(address, error);
 
@@ -175,28 +259,29 @@ Chromium *chromium_connect(GUri *address, TrackerAlarm alarm, void *data, GError
 
 	g_autoptr(Chromium) chromium = g_new(Chromium, 1);
 
-	*chromium = (Chromium){
-		.browser = { get_fingerprint, list_contexts, survey, take_news, read_area, write_area },
-		.cdp = cdp,
-		.alarm = alarm,
-		.data = data,
-		.vaults = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)vault_free)
-	};
-	if (alarm) {
-		chromium->tracker = tracker_new(cdp, alarm, data);
+	*chromium = (Chromium){ .browser = { get_fingerprint, list_contexts, carries, survey, take_news,
+		                             read_area, write_area, preload },
+		                .cdp = cdp,
+		                .options = options,
+		                .vaults = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+		                                                (GDestroyNotify)vault_free) };
+	if (options.alarm) {
+		chromium->tracker =
+			tracker_new(cdp, options.carriage.session_storage, options.alarm, options.data);
 		cdp_listen(cdp, on_event, chromium);
 	}
-	chromium->targets = targets_new(cdp, alarm ? tracker_listen : NULL, chromium->tracker, error);
-	if (!chromium->targets || (alarm && !tracker_start(chromium->tracker, chromium->targets, error)))
+	chromium->targets = targets_new(cdp, options.alarm ? tracker_listen : NULL, chromium->tracker, error);
+	if (!chromium->targets ||
+	    (options.alarm && !tracker_start(chromium->tracker, chromium->targets, error)))
 		return NULL;
 	return g_steal_pointer(&chromium);
 }
 
-Chromium *chromium_await(GUri *address, Deadline deadline, TrackerAlarm alarm, void *data, GError **error)
+Chromium *chromium_await(GUri *address, Deadline deadline, ChromiumOptions options, GError **error)
 {
 	for (;; g_usleep(REDIAL_US)) {
 		bool last = deadline_passed(deadline);
-		Chromium *chromium = chromium_connect(address, alarm, data, last ? error : NULL);
+		Chromium *chromium = chromium_connect(address, options, last ? error : NULL);
 
 		if (chromium || last)
 			return chromium;

@@ -5,14 +5,29 @@
 
 typedef struct Chromium Chromium;
 
-/* Tries once. With an `alarm` it is tracked: it holds up each origin's first document, follows every context,
- * and also sounds the alarm when the connection ends. Without, only the default context is kept in step. */
-Chromium *chromium_connect(GUri *address, TrackerAlarm alarm, void *data, GError **error);
+/* What is carried beside cookies and localStorage. */
+typedef struct {
+	gint64 database_max_bytes; /* 0 for no IndexedDB */
+	bool session_storage;
+} Carriage;
+
+typedef struct {
+	Carriage carriage;
+
+	/* With an alarm the browser is tracked: each origin's first document is held up, every context is
+	 * followed, and the alarm also sounds when the connection ends. Without, only the default context is
+	 * kept in step. */
+	TrackerAlarm alarm;
+	void *data;
+} ChromiumOptions;
+
+/* Tries once. */
+Chromium *chromium_connect(GUri *address, ChromiumOptions options, GError **error);
 void chromium_free(Chromium *chromium);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Chromium, chromium_free)
 
 /* The same, for a browser that may still be starting. */
-Chromium *chromium_await(GUri *address, Deadline deadline, TrackerAlarm alarm, void *data, GError **error);
+Chromium *chromium_await(GUri *address, Deadline deadline, ChromiumOptions options, GError **error);
 
 bool chromium_is_open(Chromium *chromium);
 Browser *chromium_browser(Chromium *chromium);

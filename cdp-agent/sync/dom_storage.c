@@ -1,16 +1,18 @@
 #include "cdp-agent/sync/dom_storage.h"
 
-json_object *dom_storage_read_params(Area area)
+#define READ "DOMStorage.getDOMStorageItems"
+
+static json_object *params_for(Area area)
 {
 	g_autofree char *key = g_strconcat(area.name, "/", NULL);
 
 	return jsonc_object("storageId",
 	                    jsonc_object("storageKey", jsonc_string(key), "isLocalStorage",
-	                                 json_object_new_boolean(true), NULL),
+	                                 json_object_new_boolean(area.kind == KIND_LOCAL_STORAGE), NULL),
 	                    NULL);
 }
 
-bool dom_storage_take(const CdpCall *call, Area area, State *into, GError **error)
+static bool take_items(const CdpCall *call, Area area, State *into, GError **error)
 {
 	Reader reader = reader_of(cdp_result(call, "entries"));
 	g_auto(Buffer) scratch = { 0 };
@@ -34,16 +36,23 @@ bool dom_storage_take(const CdpCall *call, Area area, State *into, GError **erro
 
 bool dom_storage_read(Cdp *cdp, const char *session, Area area, State *into, GError **error)
 {
-	g_autoptr(CdpCall) call =
-		cdp_call(cdp, session, DOM_STORAGE_READ, dom_storage_read_params(area), error);
+	g_autoptr(CdpCall) call = cdp_call(cdp, session, READ, params_for(area), error);
 
-	return call && dom_storage_take(call, area, into, error);
+	return call && take_items(call, area, into, error);
+}
+
+bool dom_storage_ask(Targets *targets, const char *session, Area area, gint64 patience_ms, State *into)
+{
+	CdpCall *sent = targets_send(targets, session, READ, params_for(area));
+	g_autoptr(CdpCall) call = targets_wait(targets, session, sent, deadline_in(patience_ms));
+
+	return call && take_items(call, area, into, NULL);
 }
 
 static void post_each(Cdp *cdp, const char *session, Area area, const State *entries, bool removing)
 {
 	STATE_FOR_EACH(entry, entries) {
-		json_object *params = dom_storage_read_params(area);
+		json_object *params = params_for(area);
 
 		json_object_object_add(params, "key", jsonc_text(entry->name));
 		if (!removing)

@@ -23,6 +23,7 @@ struct Engine {
 	Browser *browser;
 	EngineOptions options;
 	GHashTable *contexts; /* by name */
+	bool opening;         /* this step is the first in this browser */
 };
 
 /* How a part of a step ended. */
@@ -48,7 +49,7 @@ Engine *engine_new(Work *work, Browser *browser, EngineOptions options)
 	Engine *engine = g_new(Engine, 1);
 
 	*engine = (Engine){ work, browser, options,
-		            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, context_free) };
+		            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, context_free), false };
 	return engine;
 }
 
@@ -72,6 +73,11 @@ static Context *find_context(Engine *engine, const char *name)
 		              state_new() };
 	g_hash_table_insert(engine->contexts, g_strdup(name), context);
 	return context;
+}
+
+static bool carries(const Engine *engine, const Context *context, Kind kind)
+{
+	return engine->browser->carries(engine->browser, context->mirror->context, kind);
 }
 
 static Step check_fingerprint(Engine *engine, const Context *context, GError **error)
@@ -129,6 +135,8 @@ static bool take_read(Engine *engine, Context *context, Area area, State *fresh,
 	signins_see_changes(context->signins, changed, intake.now_ms);
 	echoes_see_changes(context->echoes, changed, intake.now_ms, notes);
 	work_note(work, notes, outcome->notes);
+	if (!carries(engine, context, area.kind))
+		return true;
 
 	g_autoptr(State) held = list_held(context, intake.now_ms);
 
@@ -165,7 +173,7 @@ static Step judge(Engine *engine, Context *context, Area area, GError **failure,
 {
 	Step step = check_fingerprint(engine, context, error);
 
-	if (step != STEP_DONE || !*failure)
+	if (step != STEP_DONE || !*failure || g_error_matches(*failure, PROBLEM, PROBLEM_NOT_FOUND))
 		return step;
 	if (area.kind == KIND_COOKIES) {
 		g_propagate_error(error, g_error_copy(*failure));
@@ -190,7 +198,7 @@ static Step sync_area(Engine *engine, Context *context, Area area, bool known_em
 	g_autoptr(GError) failure = NULL;
 	bool met = mirror_has_met(mirror, area);
 
-	if (!known_empty)
+	if (!known_empty && carries(engine, context, area.kind))
 		browser->read(browser, mirror->context, area, mirror->seen, fresh, &failure);
 
 	Step step = judge(engine, context, area, &failure, outcome, error);
@@ -236,8 +244,14 @@ static Step begin(Engine *engine, Context *context, Outcome *outcome, GError **e
 
 	LOCKED(&work->lock);
 
+	bool is_tab = !carries(engine, context, KIND_COOKIES);
+
 	mirror_follow(mirror, &fingerprint);
-	outcome->injected |= !mirror->jar_met;
+	engine->opening |= another && !*mirror->context;
+	outcome->injected |= !mirror->jar_met && !is_tab;
+
+	/* A tab that is opened later is the task's, with all that it holds. */
+	another &= !is_tab || engine->opening;
 	STATE_FOR_EACH_SCOPE(area, context->resting)
 		if (another)
 			state_remove_scope(context->resting, *area);
@@ -264,7 +278,8 @@ static void list_chores(Engine *engine, Context *context, Reach reach)
 	LOCKED(&engine->work->lock);
 
 	STATE_FOR_EACH_SCOPE(area, engine->work->ledger.state)
-		if (!engine->options.watched && area->kind != KIND_COOKIES && kind_is_carried(area->kind))
+		if (!engine->options.watched && area->kind != KIND_COOKIES &&
+		    area->kind != KIND_SESSION_STORAGE && carries(engine, context, area->kind))
 			mirror_expect(mirror, *area);
 	STATE_FOR_EACH_SCOPE(area, mirror->due)
 		state_add_scope(context->todo, *area);
@@ -287,14 +302,26 @@ static Step work_off(Engine *engine, Context *context, Outcome *outcome, GError 
 
 	STATE_FOR_EACH_SCOPE(area, context->todo)
 		total++;
-	STATE_FOR_EACH_SCOPE(area, context->todo) {
-		Step step = sync_area(engine, context, *area, false, outcome, error);
+	while (done < total) {
+		StateWalk left = state_walk(context->todo);
+		g_autofree char *origin = g_strdup(state_next_scope(&left)->name);
 
-		if (step != STEP_DONE)
-			return step;
-		state_remove_scope(context->todo, *area);
+		/* All of an origin's kinds share one visit to it. */
+		for (Area area = { 0, origin }; area.kind < KIND_COUNT; area.kind++) {
+			if (!state_has_scope(context->todo, area))
+				continue;
+
+			Step step = carries(engine, context, area.kind)
+			                    ? sync_area(engine, context, area, false, outcome, error)
+			                    : STEP_DONE;
+
+			if (step != STEP_DONE)
+				return step;
+			state_remove_scope(context->todo, area);
+			done++;
+		}
 		if (engine->options.progress)
-			engine->options.progress(++done, total);
+			engine->options.progress(done, total);
 	}
 	return STEP_DONE;
 }
@@ -358,22 +385,29 @@ bool engine_sync(Engine *engine, Reach reach, Outcome *outcome, GError **error)
 	g_auto(GStrv) names = list_contexts(engine, error);
 	size_t changes = outcome->changes;
 
+	engine->opening = false;
+
 	/* The second round gives each context what the later ones changed. */
 	return names && sync_all(engine, names, reach, outcome, error) &&
 	       (!names[1] || outcome->changes == changes ||
 	        sync_all(engine, names, REACH_NONE, outcome, error));
 }
 
-bool engine_seed(Engine *engine, const char *name, const char *origin, Outcome *outcome, GError **error)
+static void preload(Engine *engine, Context *context, Area area)
 {
-	Context *context = find_context(engine, name);
-	Area area = { KIND_LOCAL_STORAGE, origin };
+	g_autoptr(State) puts = state_new();
 
-	if (!context->mirror->jar_met && !sync_context(engine, context, REACH_NONE, outcome, error))
-		return false;
-	if (mirror_has_met(context->mirror, area))
-		return true;
+	g_mutex_lock(&engine->work->lock);
+	STATE_FOR_EACH_IN(entry, engine->work->ledger.state, area)
+		state_put(puts, entry);
+	mirror_offer(context->mirror, puts);
+	g_mutex_unlock(&engine->work->lock);
+	if (state_count(puts))
+		engine->browser->preload(engine->browser, context->mirror->context, area, puts);
+}
 
+static bool seed_area(Engine *engine, Context *context, Area area, Outcome *outcome, GError **error)
+{
 	/* A browser that started empty has nothing at an origin that it has yet to load. */
 	bool known_empty = engine->options.pristine && !state_has_scope(context->mirror->due, area);
 
@@ -383,10 +417,28 @@ bool engine_seed(Engine *engine, const char *name, const char *origin, Outcome *
 
 	Step step = sync_area(engine, context, area, known_empty, outcome, error);
 
-	if (step == STEP_STALE)
-		state_add_scope(context->todo, area);
-	return step == STEP_STALE ? sync_context(engine, context, REACH_NONE, outcome, error)
-	                          : step == STEP_DONE;
+	if (step != STEP_STALE)
+		return step == STEP_DONE;
+	state_add_scope(context->todo, area);
+	return sync_context(engine, context, REACH_NONE, outcome, error);
+}
+
+bool engine_seed(Engine *engine, const char *name, const char *origin, Outcome *outcome, GError **error)
+{
+	Context *context = find_context(engine, name);
+
+	engine->opening = false;
+	if (!context->mirror->jar_met && !sync_context(engine, context, REACH_NONE, outcome, error))
+		return false;
+	for (Area area = { KIND_COOKIES + 1, origin }; area.kind < KIND_COUNT; area.kind++) {
+		if (!carries(engine, context, area.kind) || mirror_has_met(context->mirror, area))
+			continue;
+		if (area.kind == KIND_SESSION_STORAGE)
+			preload(engine, context, area);
+		else if (!seed_area(engine, context, area, outcome, error))
+			return false;
+	}
+	return true;
 }
 
 void engine_see_tool_call(Engine *engine)

@@ -111,6 +111,7 @@ void journal_write(Buffer *out, const Work *work, gint64 now_ms)
 	buffer_add_char(out, '{');
 	json_encode_count_member(out, "saved_at_ms", now_ms);
 	write_ledger(out, &work->ledger, now_ms);
+	write_flag(out, "carries_session_storage", work->session_storage);
 	json_encode_name(out, "skipped");
 	buffer_add(out, jsonc_span(notes));
 	buffer_add_text(out, ",\"mirrors\":[");
@@ -205,6 +206,7 @@ typedef struct {
 	State *notes;
 	Export state, deleted;
 	Span mirrors;
+	bool session_storage;
 } Parts;
 
 #define IN_LEDGER(member) offsetof(Parts, ledger.member)
@@ -226,6 +228,7 @@ static bool read_parts(Reader *reader, void *target, GError **error)
 		{ "sites_wiped_at", sites_read_versions, IN_LEDGER(sites_wiped_at), false },
 		{ "flight", read_flight, IN_LEDGER(flight), false },
 		{ "skipped", notes_read, offsetof(Parts, notes), false },
+		{ "carries_session_storage", shape_boolean, offsetof(Parts, session_storage), false },
 		{ "mirrors", shape_any, offsetof(Parts, mirrors), false },
 		{ 0 },
 	};
@@ -281,10 +284,12 @@ bool journal_read(Span json, gint64 saved_ms, Work *work, GError **error)
 		        work->notes,
 		        export_of(state_new_view()),
 		        export_of(state_new_view()),
-		        SPAN_NONE };
+		        SPAN_NONE,
+		        false };
 	bool read = reader_document(json, READER_MAX_DEPTH, read_parts, &parts, error);
 
 	work->ledger = parts.ledger;
+	work->session_storage = parts.session_storage;
 	read = read && take_parts(work, &parts, saved_ms, error);
 	stamp_clear(&parts.stamp);
 	export_clear(&parts.state);

@@ -2,6 +2,7 @@
 
 #include "cdp-agent/sync/alias.h"
 #include "cdp-agent/sync/cookie.h"
+#include "cdp-agent/sync/databases.h"
 #include "cdp-agent/sync/notes.h"
 
 /* The browser's clock may be a little ahead of ours. */
@@ -112,10 +113,13 @@ static void take_change(Mirror *mirror, const Entry *old, const Entry *entry, co
 		    *working = state_find(intake->ledger->state, entry);
 	Change change = { .type = CHANGE_SET, .entry = entry, .before = given };
 
-	if (cookie_is_garbled(entry)) {
-		notes_add(intake->notes, entry, NOTE_NOT_UTF8);
+	if (cookie_is_garbled(entry) || database_is_too_large(entry)) {
+		notes_add(intake->notes, entry,
+		          entry->scope.kind == KIND_COOKIES ? NOTE_NOT_UTF8 : NOTE_TOO_LARGE);
 		return;
 	}
+	if (database_has_omissions(entry))
+		notes_add(intake->notes, entry, NOTE_NOT_EXTRACTABLE);
 	if (entry_same_value(working, entry))
 		change = (Change){ .type = CHANGE_REFRESH, .entry = entry, .before = working };
 	else if (entry_same_value(old, entry))
@@ -132,7 +136,8 @@ static void take_loss(Mirror *mirror, const Entry *old, const State *evicted, co
 {
 	Change change = { .type = CHANGE_DELETE, .entry = old, .before = state_find(mirror->given, old) };
 
-	if (!entry_same_value(change.before, old))
+	/* A database reads back in our own words, whatever it was written from. */
+	if (kinds[old->scope.kind].any_value ? !change.before : !entry_same_value(change.before, old))
 		return;
 	if (state_find(evicted, old)) {
 		notes_add(intake->notes, old, NOTE_EVICTED);
@@ -184,12 +189,20 @@ static void meet(Mirror *mirror, Area area, const State *fresh, const Intake *in
 	bool known = state_find(mirror->due, &(Entry){ .scope = area }) != NULL;
 
 	STATE_FOR_EACH(entry, fresh) {
-		if (take_leftover(mirror, entry, judge_leftover(mirror, entry, due, intake), intake) &&
-		    !known)
+		const Entry *offered = state_find(mirror->offered, entry);
+
+		/* A tab's own sessionStorage is newer than any that it was started with. */
+		if (entry_same_value(offered, entry))
+			state_put(mirror->given, offered);
+		else if (area.kind == KIND_SESSION_STORAGE && !due)
+			take_change(mirror, NULL, entry, intake);
+		else if (take_leftover(mirror, entry, judge_leftover(mirror, entry, due, intake), intake) &&
+		         !known)
 			mirror->reused = true;
 		state_put(mirror->seen, entry);
 	}
 	state_remove_scope(mirror->due, area);
+	state_remove_scope(mirror->offered, area);
 	if (jar)
 		mirror->jar_met = true;
 	else
@@ -274,9 +287,11 @@ void mirror_offer(Mirror *mirror, const State *puts)
 
 static void settle_put(Mirror *mirror, const Entry *put, const Entry *back, State *notes)
 {
-	if (entry_same_value(back, put)) {
+	bool moved = back && !entry_same_value(back, state_find(mirror->seen, put));
+
+	if (entry_same_value(back, put) || (moved && kinds[put->scope.kind].any_value)) {
 		state_put(mirror->seen, back);
-	} else if (back && !entry_same_value(back, state_find(mirror->seen, put))) {
+	} else if (moved) {
 		/* A page has answered already. The next read takes that for the change that it is. */
 		state_put(mirror->seen, put);
 	} else {
@@ -309,8 +324,12 @@ void mirror_settle(Mirror *mirror, Area area, const State *removals, const State
 	STATE_FOR_EACH(put, puts)
 		settle_put(mirror, put, state_find(back, put), notes);
 
-	/* What is there after its removal must not pass for the site's doing, unless it has another value. */
-	STATE_FOR_EACH(removal, removals)
-		if (entry_same_value(state_find(back, removal), removal))
-			state_put(mirror->seen, state_find(back, removal));
+	/* What is there after its removal must not pass for the site's doing, unless it has another value.
+	 * A database that may be open is only emptied. */
+	STATE_FOR_EACH(removal, removals) {
+		const Entry *left = state_find(back, removal);
+
+		if (entry_same_value(left, removal) || (left && kinds[area.kind].any_value))
+			state_put(mirror->seen, left);
+	}
 }

@@ -15,7 +15,9 @@ static const struct {
 	{ NOTE_EVICTED, "the browser dropped it at its limit of cookies; it stays in the store" },
 	{ NOTE_NOT_UTF8, "is not UTF-8, so the browser cannot hand it over" },
 	{ NOTE_UNREADABLE, "cannot be reached in the browser; what is stored for it stays" },
-	{ NOTE_TOO_LARGE, "is over one of the service's limits, and was not saved" },
+	{ NOTE_TOO_LARGE, "is over --indexed-db-max or one of the service's limits, and was not saved" },
+	{ NOTE_NOT_EXTRACTABLE,
+	  "has records, such as a non-extractable key, that cannot leave the browser; the rest is carried" },
 	{ NOTE_ECHO,
 	  "a page answers each change to it with another, so other runs' changes are not applied there" },
 	{ "newer_value", "another run has stored a newer value, which stays" },
@@ -113,7 +115,9 @@ void notes_say(const State *notes)
 			command_say("skipped %s (%s): %s", note->scope.name, reason, meaning_of(note->value));
 		else
 			command_say("skipped %s '%s' of %s (%s): %s",
-			            note->scope.kind == KIND_COOKIES ? "cookie" : "key", name,
-			            note->scope.name, reason, meaning_of(note->value));
+			            note->scope.kind == KIND_COOKIES      ? "cookie"
+			            : note->scope.kind == KIND_INDEXED_DB ? "database"
+			                                                  : "key",
+			            name, note->scope.name, reason, meaning_of(note->value));
 	}
 }

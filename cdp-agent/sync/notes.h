@@ -12,6 +12,7 @@
 #define NOTE_NOT_UTF8 "not_utf8"
 #define NOTE_UNREADABLE "unreadable" /* of a whole origin */
 #define NOTE_TOO_LARGE "too_large"
+#define NOTE_NOT_EXTRACTABLE "not_extractable" /* of some of a database's records */
 #define NOTE_ECHO "echo"
 
 /* A list stops growing at a thousand notes. */

@@ -2,6 +2,7 @@
 
 #include "cdp-agent/cdp/gate.h"
 #include "cdp-agent/sync/cookie.h"
+#include "cdp-agent/sync/tab_storage.h"
 #include "common/lock.h"
 #include "lib/host.h"
 
@@ -26,6 +27,7 @@ struct Tracker {
 	Cdp *cdp;
 	Targets *targets;
 	Gate *gate;
+	bool tabs;
 	TrackerAlarm alarm;
 	void *data;
 	GHashTable *requested; /* the I/O thread's: a tab's id to the origin that it last asked for */
@@ -65,11 +67,12 @@ static void waiter_free(Waiter *waiter)
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Waiter, waiter_free)
 
-Tracker *tracker_new(Cdp *cdp, TrackerAlarm alarm, void *data)
+Tracker *tracker_new(Cdp *cdp, bool tabs, TrackerAlarm alarm, void *data)
 {
 	Tracker *tracker = g_new(Tracker, 1);
 
 	*tracker = (Tracker){ .cdp = cdp,
+		              .tabs = tabs,
 		              .alarm = alarm,
 		              .data = data,
 		              .requested = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
@@ -140,6 +143,14 @@ static void add_news(Tracker *tracker, const Target *target, PageMove move, cons
 	g_ptr_array_add(trail->news, g_memdup2(&event, sizeof event));
 }
 
+/* The key of a cross-site frame's storage has more after its origin, and so gives NULL. */
+static char *origin_of_key(Span storage_key)
+{
+	g_autofree char *key = json_dup(storage_key);
+
+	return key ? host_canonical_origin(span_of(key)) : NULL;
+}
+
 static void on_page_event(Tracker *tracker, const Target *target, const CdpEvent *event)
 {
 	if (json_is(event->method, "Network.requestWillBeSent") ||
@@ -149,12 +160,9 @@ static void on_page_event(Tracker *tracker, const Target *target, const CdpEvent
 	}
 
 	Span storage = json_get(event->params, "storageId");
-	g_autofree char *key = span_is(json_get(storage, "isLocalStorage"), "true")
-	                               ? json_dup(json_get(storage, "storageKey"))
-	                               : NULL;
-
-	/* The key of a cross-site frame's storage has more after its origin, and so is none. */
-	g_autofree char *origin = key ? host_canonical_origin(span_of(key)) : NULL;
+	g_autofree char *origin = span_is(json_get(storage, "isLocalStorage"), "true")
+	                                  ? origin_of_key(json_get(storage, "storageKey"))
+	                                  : NULL;
 
 	mark_active(tracker, target->context, origin);
 }
@@ -173,6 +181,7 @@ void tracker_listen(const Target *target, TargetNews news, const CdpEvent *event
 	Tracker *tracker = data;
 
 	if (news == TARGET_EVENT) {
+		tab_storage_see(tracker->cdp, target, event);
 		on_page_event(tracker, target, event);
 		return;
 	}
@@ -238,6 +247,8 @@ static bool holds(const Passage *passage, void *data)
 	if (target && target->is_tab) {
 		see_navigation(tracker, target, passage, waiter->origin);
 		expect(tracker, target->context, waiter);
+		if (tracker->tabs)
+			g_ptr_array_add(waiter->contexts, tab_context(target));
 	} else {
 		expect_frame(tracker, waiter);
 	}
@@ -248,15 +259,35 @@ static bool holds(const Passage *passage, void *data)
 	return true;
 }
 
+/* The event does not name its context, and a needless read does no harm. */
+static void on_database_event(const CdpEvent *event, void *data)
+{
+	if (!json_is(event->method, "Storage.indexedDBContentUpdated") &&
+	    !json_is(event->method, "Storage.indexedDBListUpdated"))
+		return;
+
+	Tracker *tracker = data;
+	g_autofree char *origin = origin_of_key(json_get(event->params, "storageKey"));
+	GHashTableIter all;
+	Trail *trail;
+	LOCKED(&tracker->lock);
+
+	for (g_hash_table_iter_init(&all, tracker->trails);
+	     origin && g_hash_table_iter_next(&all, NULL, (void **)&trail);)
+		state_put_key(trail->active, &(Entry){ .scope = { KIND_INDEXED_DB, origin } }, 0);
+}
+
 bool tracker_start(Tracker *tracker, Targets *targets, GError **error)
 {
 	tracker->targets = targets;
+	cdp_listen(tracker->cdp, on_database_event, tracker);
 	tracker->gate = gate_new(tracker->cdp, holds, tracker, error);
 	return tracker->gate != NULL;
 }
 
 void tracker_stop(Tracker *tracker)
 {
+	cdp_unlisten(tracker->cdp, tracker);
 	g_clear_pointer(&tracker->gate, gate_free);
 }
 
@@ -266,7 +297,7 @@ void tracker_serve(Tracker *tracker, SeedFunc seed, void *data)
 		for (guint i = 0; i < waiter->contexts->len; i++) {
 			const char *context = waiter->contexts->pdata[i];
 
-			if (!seed(context, waiter->origin, data))
+			if (!seed(context, waiter->origin, data) || context_is_tab(context))
 				continue;
 			g_mutex_lock(&tracker->lock);
 			state_add_scope(trail_of(tracker, context)->ready, area_of(waiter->origin));

@@ -10,7 +10,8 @@ typedef struct Tracker Tracker;
 /* Runs on the I/O thread, when a document starts to wait. */
 typedef void (*TrackerAlarm)(void *data);
 
-Tracker *tracker_new(Cdp *cdp, TrackerAlarm alarm, void *data);
+/* With `tabs`, a tab's documents also wait for the tab's own context; see tab_storage.h. */
+Tracker *tracker_new(Cdp *cdp, bool tabs, TrackerAlarm alarm, void *data);
 
 /* The TargetListener, whose data is the Tracker. */
 void tracker_listen(const Target *target, TargetNews news, const CdpEvent *event, void *data);

@@ -74,6 +74,7 @@ static Ending take_refusal(Work *work, const GError *refusal, const char *host, 
 		ledger_drop_flight(ledger);
 		ledger->read_only = true;
 		return FLIGHT_FAILED;
+	case PROBLEM_TOO_DEEP:
 	case PROBLEM_REQUEST_TOO_LARGE:
 	case PROBLEM_HOST_TOO_LARGE:
 	case PROBLEM_PROFILE_TOO_LARGE:

@@ -1,6 +1,7 @@
 #include "cdp-agent/sync/vault.h"
 
 #include "cdp-agent/cdp/hidden.h"
+#include "cdp-agent/sync/databases.h"
 #include "cdp-agent/sync/dom_storage.h"
 
 /* A page's writes reach the browser's storage a little after the page sees them, and are lost if its process
@@ -15,7 +16,8 @@
 
 typedef struct {
 	Hidden *hidden;
-	char *origin; /* NULL until it is somewhere */
+	char *origin;   /* NULL until it is somewhere */
+	State *watched; /* the areas whose changes its session is told of, as scopes */
 } Page;
 
 struct Vault {
@@ -40,7 +42,8 @@ static void page_free(void *data)
 {
 	Page *page = data;
 
-	g_clear_pointer(&page->hidden, hidden_free);
+	hidden_free(page->hidden);
+	state_free(page->watched);
 	g_free(page->origin);
 	g_free(page);
 }
@@ -57,25 +60,45 @@ static int is_elsewhere(const void *page, const void *origin)
 	return g_strcmp0(((const Page *)page)->origin, origin);
 }
 
+/* Puts a page first in the queue, opening it if it is NULL. */
+static Page *bring_forward(Vault *vault, Page *page, GError **error)
+{
+	Hidden *hidden = page ? NULL : hidden_new(vault->cdp, vault->context, error);
+
+	if (hidden)
+		page = g_memdup2(&(Page){ hidden, NULL, state_new() }, sizeof *page);
+	if (page) {
+		g_queue_remove(&vault->pages, page);
+		g_queue_push_head(&vault->pages, page);
+	}
+	return page;
+}
+
+static void close_first_page(Vault *vault)
+{
+	page_free(g_queue_pop_head(&vault->pages));
+}
+
 /* Puts a page at the origin first in the queue, and returns its session. */
 static const char *go_to(Vault *vault, Area area, GError **error)
 {
 	GList *there = g_queue_find_custom(&vault->pages, area.name, is_elsewhere);
-	Page *page = there                                    ? there->data
-	             : vault->pages.length < vault->max_pages ? g_new0(Page, 1)
-	                                                      : vault->pages.tail->data;
+	GList *unused = g_queue_find_custom(&vault->pages, NULL, is_elsewhere);
+	GList *chosen = there                                    ? there
+	                : unused                                 ? unused
+	                : vault->pages.length < vault->max_pages ? NULL
+	                                                         : vault->pages.tail;
+	Page *page = bring_forward(vault, chosen ? chosen->data : NULL, error);
 
-	g_queue_remove(&vault->pages, page);
-	g_queue_push_head(&vault->pages, page);
-	if (!there) {
-		g_clear_pointer(&page->origin, g_free);
-		if (!page->hidden)
-			page->hidden = hidden_new(vault->cdp, vault->context, error);
-		if (!page->hidden || !hidden_visit(page->hidden, area.name, error))
-			return NULL;
+	if (page && !there && !hidden_visit(page->hidden, area.name, error)) {
+		close_first_page(vault);
+		return NULL;
+	}
+	if (page && !there) {
+		g_free(page->origin);
 		page->origin = g_strdup(area.name);
 	}
-	return hidden_session(page->hidden);
+	return page ? hidden_session(page->hidden) : NULL;
 }
 
 static bool try_read(Vault *vault, Area area, State *into, GError **error)
@@ -85,7 +108,8 @@ static bool try_read(Vault *vault, Area area, State *into, GError **error)
 	state_remove_scope(into, area);
 	if (session && dom_storage_read(vault->cdp, session, area, into, error))
 		return true;
-	page_free(g_queue_pop_head(&vault->pages));
+	if (session)
+		close_first_page(vault);
 	return false;
 }
 
@@ -113,16 +137,6 @@ static bool agree(Area area, const State *a, const State *b)
 	return agree_on(a, area, a, b) && agree_on(b, area, a, b);
 }
 
-static bool ask_witness(Vault *vault, Area area, const char *witness, State *into)
-{
-	CdpCall *sent =
-		targets_send(vault->targets, witness, DOM_STORAGE_READ, dom_storage_read_params(area));
-	g_autoptr(CdpCall) call =
-		targets_wait(vault->targets, witness, sent, deadline_in(WITNESS_TIMEOUT_MS));
-
-	return call && dom_storage_take(call, area, into, NULL);
-}
-
 /* An open page answers much faster than a hidden one loads, and knows its own writes first. But it hears of
  * ours late, so it is believed only when it says that nothing changed. */
 bool vault_read(Vault *vault, Area area, const char *witness, const State *expected, State *into,
@@ -130,7 +144,8 @@ bool vault_read(Vault *vault, Area area, const char *witness, const State *expec
 {
 	for (int tries = 1;; tries++) {
 		g_autoptr(State) shown = state_new();
-		bool witnessed = witness && ask_witness(vault, area, witness, shown);
+		bool witnessed =
+			witness && dom_storage_ask(vault->targets, witness, area, WITNESS_TIMEOUT_MS, shown);
 
 		if (witnessed && tries == 1 && agree(area, shown, expected)) {
 			STATE_FOR_EACH(entry, shown)
@@ -187,4 +202,48 @@ bool vault_write(Vault *vault, Area area, const State *removals, const State *pu
 	dom_storage_write(vault->cdp, session, area, removals, puts);
 	return try_read(vault, area, into, error) &&
 	       (is_prompt(removals, puts) || await_landing(vault, area, removals, puts, into, error));
+}
+
+bool vault_watches(const Vault *vault, Area area)
+{
+	for (const GList *link = vault->pages.head; link; link = link->next)
+		if (state_has_scope(((const Page *)link->data)->watched, area))
+			return true;
+	return false;
+}
+
+static Page *any_page(Vault *vault)
+{
+	return bring_forward(vault, g_queue_peek_head(&vault->pages), NULL);
+}
+
+void vault_watch(Vault *vault, Area area)
+{
+	Page *page = vault_watches(vault, area) ? NULL : any_page(vault);
+
+	if (page && databases_watch(vault->cdp, hidden_session(page->hidden), area))
+		state_add_scope(page->watched, area);
+	else if (page)
+		close_first_page(vault);
+}
+
+bool vault_lacks_databases(Vault *vault, Area area, const char *witness)
+{
+	const Page *page = witness && !vault->pages.length ? NULL : any_page(vault);
+	const char *session = page ? hidden_session(page->hidden) : witness;
+
+	return session && databases_are_absent(vault->cdp, session, area);
+}
+
+bool vault_sync_databases(Vault *vault, Area area, const State *removals, const State *puts, gint64 max_bytes,
+                          State *into, GError **error)
+{
+	const char *session = go_to(vault, area, error);
+
+	if (session && databases_sync(vault->cdp, session, area, removals, puts, max_bytes, into, error))
+		return true;
+	/* That also ends whatever request of the script's is still waiting for its turn. */
+	if (session)
+		close_first_page(vault);
+	return false;
 }

@@ -12,6 +12,7 @@ struct Work {
 	Ledger ledger;
 	GPtrArray *mirrors; /* only the engine changes them, so it may read them unlocked */
 	State *notes;
+	bool session_storage; /* once a step has been asked to carry it */
 	bool unsaved;
 	gint64 saved_ms; /* of the file that it was read from */
 

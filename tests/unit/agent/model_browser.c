@@ -21,6 +21,11 @@ static GStrv list_contexts(Browser *browser, GError **error)
 	return g_strdupv((char *[]){ "", NULL });
 }
 
+static bool carries(Browser *browser, const char *context, Kind kind)
+{
+	return kind == KIND_COOKIES || kind == KIND_LOCAL_STORAGE;
+}
+
 static void survey(Browser *browser, const char *context, Reach reach, State *areas)
 {
 	if (reach == REACH_NONE)
@@ -67,8 +72,8 @@ static bool write_area(Browser *browser, const char *context, Area area, const S
 
 void model_browser_init(ModelBrowser *model)
 {
-	*model = (ModelBrowser){ .browser = { get_fingerprint, list_contexts, survey, take_news, read_area,
-		                              write_area },
+	*model = (ModelBrowser){ .browser = { get_fingerprint, list_contexts, carries, survey, take_news,
+		                              read_area, write_area, NULL },
 		                 .contents = state_new(),
 		                 .disk = state_new(),
 		                 .visited = state_new() };
