@@ -24,6 +24,11 @@ export default [
     languageOptions: { globals: globals.browser },
   },
   {
+    // The agent evaluates these as classic scripts.
+    files: ['cdp-agent/**'],
+    languageOptions: { sourceType: 'script' },
+  },
+  {
     // Tests run in Node, and hand some of their functions to a page.
     files: ['tests/**'],
     languageOptions: { globals: { ...globals.nodeBuiltin, ...globals.browser } },

@@ -31,6 +31,9 @@ struct CdpCall {
 	Cdp *cdp;
 	guint id;
 	const char *method;
+	char *session;
+	bool orphaned;  /* its session has ended */
+	CdpSequel then; /* with one, no one waits for the call */
 	GBytes *reply;
 	Span result, failure;
 };
@@ -51,6 +54,45 @@ static void announce(Cdp *cdp, const CdpEvent *event)
 		subscription->listener(event, subscription->data);
 }
 
+static void release(void *data)
+{
+	CdpCall *call = data;
+
+	g_clear_pointer(&call->reply, g_bytes_unref);
+	g_free(call->session);
+	g_free(call);
+}
+
+/* The browser does not answer what a page was still to do when it closed. */
+static void orphan_calls(Cdp *cdp, Span session)
+{
+	GHashTableIter all;
+	CdpCall *call;
+	LOCKED(&cdp->lock);
+
+	for (g_hash_table_iter_init(&all, cdp->calls); g_hash_table_iter_next(&all, NULL, (void **)&call);) {
+		call->orphaned |= call->session && json_is(session, call->session);
+		if (call->orphaned && call->then)
+			g_hash_table_iter_remove(&all);
+	}
+	g_cond_broadcast(&cdp->replied);
+}
+
+/* Returns the call if it has a sequel. */
+static CdpCall *take_reply(Cdp *cdp, const Message *message, GBytes *bytes)
+{
+	LOCKED(&cdp->lock);
+	CdpCall *call = g_hash_table_lookup(cdp->calls, GUINT_TO_POINTER(message->id));
+
+	if (!call || call->reply)
+		return NULL;
+	call->reply = g_bytes_ref(bytes);
+	call->result = message->result;
+	call->failure = message->failure;
+	g_cond_broadcast(&cdp->replied);
+	return call->then ? call : NULL;
+}
+
 static void on_message(SoupWebsocketConnection *socket, int type, GBytes *bytes, void *data)
 {
 	static const Field fields[] = {
@@ -68,20 +110,17 @@ static void on_message(SoupWebsocketConnection *socket, int type, GBytes *bytes,
 
 	if (!shape_read(&reader, fields, UNKNOWN_IGNORED, &message, NULL) || !reader_finish(&reader, NULL))
 		return;
+	if (json_is(message.event.method, "Target.detachedFromTarget"))
+		orphan_calls(cdp, json_get(message.event.params, "sessionId"));
 	if (message.event.method.data) {
 		announce(cdp, &message.event);
 		return;
 	}
 
-	LOCKED(&cdp->lock);
-	CdpCall *call = g_hash_table_lookup(cdp->calls, GUINT_TO_POINTER(message.id));
+	g_autoptr(CdpCall) call = take_reply(cdp, &message, bytes);
 
-	if (!call || call->reply)
-		return;
-	call->reply = g_bytes_ref(bytes);
-	call->result = message.result;
-	call->failure = message.failure;
-	g_cond_broadcast(&cdp->replied);
+	if (call && call->result.data)
+		call->then(cdp, call->session, call->result);
 }
 
 static void on_closed(SoupWebsocketConnection *socket, void *data)
@@ -111,7 +150,7 @@ Cdp *cdp_connect(GUri *address, GError **error)
 	Cdp *cdp = g_new0(Cdp, 1);
 	g_autoptr(GError) cause = NULL;
 
-	cdp->calls = g_hash_table_new(NULL, NULL);
+	cdp->calls = g_hash_table_new_full(NULL, NULL, NULL, release);
 	cdp->subscriptions = g_array_new(FALSE, FALSE, sizeof(Subscription));
 	cdp->path = dial(address, on_open, cdp, &cause);
 	if (cdp->path)
@@ -189,20 +228,26 @@ static gboolean transmit(void *data)
 	return G_SOURCE_REMOVE;
 }
 
-CdpCall *cdp_send(Cdp *cdp, const char *session, const char *method, json_object *params)
+static CdpCall *send_call(Cdp *cdp, const char *session, const char *method, json_object *params,
+                          CdpSequel then)
 {
 	CdpCall *call = g_new0(CdpCall, 1);
 	Outgoing *outgoing = g_new0(Outgoing, 1);
 
 	g_mutex_lock(&cdp->lock);
 	cdp->last_id = cdp->last_id % G_MAXINT32 + 1;
-	*call = (CdpCall){ .cdp = cdp, .id = cdp->last_id, .method = method };
+	*call = (CdpCall){
+		.cdp = cdp, .id = cdp->last_id, .method = method, .session = g_strdup(session), .then = then
+	};
 	g_hash_table_insert(cdp->calls, GUINT_TO_POINTER(call->id), call);
+
+	guint id = call->id;
+
 	g_mutex_unlock(&cdp->lock);
 
 	g_autoptr(json_object) command =
-		jsonc_object("id", json_object_new_int64(call->id), "sessionId", jsonc_string(session),
-	                     "method", jsonc_string(method), "params", params, NULL);
+		jsonc_object("id", json_object_new_int64(id), "sessionId", jsonc_string(session), "method",
+	                     jsonc_string(method), "params", params, NULL);
 
 	outgoing->cdp = cdp;
 	buffer_add(&outgoing->text, jsonc_span(command));
@@ -210,13 +255,21 @@ CdpCall *cdp_send(Cdp *cdp, const char *session, const char *method, json_object
 	return call;
 }
 
+CdpCall *cdp_send(Cdp *cdp, const char *session, const char *method, json_object *params)
+{
+	return send_call(cdp, session, method, params, NULL);
+}
+
+void cdp_post_then(Cdp *cdp, const char *session, const char *method, json_object *params, CdpSequel then)
+{
+	send_call(cdp, session, method, params, then);
+}
+
 void cdp_call_free(CdpCall *call)
 {
-	g_mutex_lock(&call->cdp->lock);
+	LOCKED(&call->cdp->lock);
+
 	g_hash_table_remove(call->cdp->calls, GUINT_TO_POINTER(call->id));
-	g_mutex_unlock(&call->cdp->lock);
-	g_clear_pointer(&call->reply, g_bytes_unref);
-	g_free(call);
 }
 
 bool cdp_wait(CdpCall *call, Deadline deadline, GError **error)
@@ -224,16 +277,17 @@ bool cdp_wait(CdpCall *call, Deadline deadline, GError **error)
 	Cdp *cdp = call->cdp;
 	LOCKED(&cdp->lock);
 
-	while (!call->reply && cdp->open && g_cond_wait_until(&cdp->replied, &cdp->lock, deadline))
+	while (!call->reply && !call->orphaned && cdp->open &&
+	       g_cond_wait_until(&cdp->replied, &cdp->lock, deadline))
 		continue;
 	if (call->result.data)
 		return true;
 
 	g_autofree char *reason = json_dup(json_get(call->failure, "message"));
 
-	if (call->reply)
+	if (call->reply || call->orphaned)
 		g_set_error(error, CDP_ERROR, CDP_ERROR_REFUSED, "the browser refused %s: %s", call->method,
-		            reason ? reason : "no reason given");
+		            reason ? reason : "the page has closed");
 	else if (cdp->open)
 		g_set_error(error, CDP_ERROR, CDP_ERROR_TIMEOUT, "the browser did not answer %s in time",
 		            call->method);

@@ -52,6 +52,10 @@ bool cdp_do(Cdp *cdp, const char *session, const char *method, json_object *para
 /* Sends, and ignores the reply. */
 void cdp_post(Cdp *cdp, const char *session, const char *method, json_object *params);
 
+/* Sends, and calls `then` on the I/O thread if the command succeeds. */
+typedef void (*CdpSequel)(Cdp *cdp, const char *session, Span result);
+void cdp_post_then(Cdp *cdp, const char *session, const char *method, json_object *params, CdpSequel then);
+
 typedef struct {
 	Span method;  /* a JSON string, as is `session`; absent when the connection ends */
 	Span session; /* absent for the browser's own */

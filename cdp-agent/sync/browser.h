@@ -46,6 +46,9 @@ typedef struct Browser Browser;
 struct Browser {
 	bool (*fingerprint)(Browser *browser, Fingerprint *fingerprint, GError **error);
 
+	/* Whether it has shown a site before, in this run of it or on its profile. */
+	bool (*has_past)(Browser *browser);
+
 	/* The contexts to keep in step. The default one is "". */
 	GStrv (*contexts)(Browser *browser, GError **error);
 

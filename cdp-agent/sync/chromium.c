@@ -60,6 +60,29 @@ static bool get_fingerprint(Browser *browser, Fingerprint *fingerprint, GError *
 	return true;
 }
 
+/* Whether one of the browser's own counters has counted a value from `low` to `high`. */
+static bool has_counted(Cdp *cdp, const char *name, int low, int high)
+{
+	g_autoptr(CdpCall) call = cdp_call(cdp, NULL, "Browser.getHistogram",
+	                                   jsonc_object("name", jsonc_string(name), NULL), NULL);
+
+	JSON_FOR_EACH(bucket, call ? json_get(cdp_result(call, "histogram"), "buckets") : SPAN_NONE)
+		if (json_number(json_get(bucket, "low"), -1) >= low &&
+		    json_number(json_get(bucket, "low"), -1) <= high)
+			return true;
+	return false;
+}
+
+/* CDP has no list of the origins that hold storage, and these counters are its only sign of a past: a history
+ * file that was there at the start, and a tab that has loaded http (1) or https (2). */
+static bool has_past(Browser *browser)
+{
+	Cdp *cdp = ((Chromium *)browser)->cdp;
+
+	return has_counted(cdp, "History.DatabaseVersion", 0, G_MAXINT) ||
+	       has_counted(cdp, "Navigation.MainFrameScheme2", 1, 2);
+}
+
 static gboolean is_gone(void *context, void *vault, void *contexts)
 {
 	return !g_strv_contains(contexts, context);
@@ -259,8 +282,8 @@ Chromium *chromium_connect(GUri *address, ChromiumOptions options, GError **erro
 
 	g_autoptr(Chromium) chromium = g_new(Chromium, 1);
 
-	*chromium = (Chromium){ .browser = { get_fingerprint, list_contexts, carries, survey, take_news,
-		                             read_area, write_area, preload },
+	*chromium = (Chromium){ .browser = { get_fingerprint, has_past, list_contexts, carries, survey,
+		                             take_news, read_area, write_area, preload },
 		                .cdp = cdp,
 		                .options = options,
 		                .vaults = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,

@@ -242,11 +242,17 @@ static Step begin(Engine *engine, Context *context, Outcome *outcome, GError **e
 	if (another || wiped)
 		engine->browser->survey(engine->browser, mirror->context, REACH_ALL, context->todo);
 
+	/* Unwatched, leftovers at an origin that is neither stored nor in a tab cannot be seen in time. */
+	bool used = another && !*mirror->context && !engine->options.watched &&
+	            engine->options.leftovers != LEFTOVERS_ADOPT &&
+	            engine->browser->has_past(engine->browser);
+
 	LOCKED(&work->lock);
 
 	bool is_tab = !carries(engine, context, KIND_COOKIES);
 
 	mirror_follow(mirror, &fingerprint);
+	mirror->reused |= used;
 	engine->opening |= another && !*mirror->context;
 	outcome->injected |= !mirror->jar_met && !is_tab;
 
@@ -256,7 +262,7 @@ static Step begin(Engine *engine, Context *context, Outcome *outcome, GError **e
 		if (another)
 			state_remove_scope(context->resting, *area);
 	STATE_FOR_EACH_SCOPE(area, context->todo)
-		if (another || ledger_wiped_at(&work->ledger, area->name) > mirror->wipes)
+		if (another || ledger_wiped_since(&work->ledger, mirror->wipes, *area))
 			mirror_expect(mirror, *area);
 	return STEP_DONE;
 }

@@ -25,15 +25,19 @@ static void list_tombstones(Export *export, const State *from, const State *to)
 	}
 }
 
-/* A mirror's states are mostly the base, so only what differs is written. */
-static void write_difference(Buffer *out, const char *member, const State *from, const State *to)
+/* A mirror's states are mostly the base, so only what differs is written. What has been cleared is left out
+ * at once, though the mirror forgets it only at the next read. */
+static void write_difference(Buffer *out, const char *member, const State *from, const State *to,
+                             const Mirror *mirror, const Ledger *ledger)
 {
 	g_auto(Export) export = export_of(state_new_view());
 
 	STATE_FOR_EACH(entry, to)
-		if (!entry_equal(state_find(from, entry), entry))
+		if (!(from && entry_equal(state_find(from, entry), entry)) &&
+		    !ledger_wiped_since(ledger, mirror->wipes, entry->scope))
 			state_put(export.entries, entry);
-	list_tombstones(&export, from, to);
+	if (from)
+		list_tombstones(&export, from, to);
 	write_export(out, member, &export);
 }
 
@@ -60,7 +64,7 @@ static void write_state(Buffer *out, const Ledger *ledger, gint64 now_ms)
 	write_export(out, "state", &export);
 }
 
-static void write_mirror(Buffer *out, const Mirror *mirror, const State *base)
+static void write_mirror(Buffer *out, const Mirror *mirror, const Ledger *ledger)
 {
 	buffer_add_comma(out);
 	buffer_add_char(out, '{');
@@ -74,10 +78,10 @@ static void write_mirror(Buffer *out, const Mirror *mirror, const State *base)
 	json_encode_count_member(out, "wipes", mirror->wipes);
 	write_export(out, "met", &(Export){ .observed = mirror->met });
 	write_export(out, "due", &(Export){ .observed = mirror->due });
-	write_export(out, "offered", &(Export){ .entries = mirror->offered });
+	write_difference(out, "offered", NULL, mirror->offered, mirror, ledger);
 	write_export(out, "aliases", &(Export){ .entries = mirror->aliases });
-	write_difference(out, "given", base, mirror->given);
-	write_difference(out, "seen", mirror->given, mirror->seen);
+	write_difference(out, "given", ledger->base, mirror->given, mirror, ledger);
+	write_difference(out, "seen", mirror->given, mirror->seen, mirror, ledger);
 	buffer_add_char(out, '}');
 }
 
@@ -116,7 +120,7 @@ void journal_write(Buffer *out, const Work *work, gint64 now_ms)
 	buffer_add(out, jsonc_span(notes));
 	buffer_add_text(out, ",\"mirrors\":[");
 	for (guint i = 0; i < work->mirrors->len; i++)
-		write_mirror(out, work->mirrors->pdata[i], work->ledger.base);
+		write_mirror(out, work->mirrors->pdata[i], &work->ledger);
 	buffer_add_text(out, "]}\n");
 }
 

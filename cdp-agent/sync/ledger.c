@@ -244,9 +244,10 @@ void ledger_wipe(Ledger *ledger, Sites *sites)
 		          ledger->wipes);
 }
 
-gint64 ledger_wiped_at(const Ledger *ledger, const char *scope)
+bool ledger_wiped_since(const Ledger *ledger, gint64 wipes, Scope scope)
 {
-	return MAX(ledger->all_wiped_at, sites_version_for(ledger->sites_wiped_at, scope));
+	return ledger->wipes > wipes && (ledger->all_wiped_at > wipes ||
+	                                 sites_version_for(ledger->sites_wiped_at, scope.name) > wipes);
 }
 
 /* What the store has lost is offered as new, and as no younger than the last contact with the old store. */

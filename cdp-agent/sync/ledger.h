@@ -72,8 +72,8 @@ bool ledger_was_cleared(const Ledger *ledger, const char *scope);
 /* Forgets these sites (NULL for all), unsent changes included. */
 void ledger_wipe(Ledger *ledger, Sites *sites);
 
-/* The number of the last wipe that covered a domain or origin, or 0. */
-gint64 ledger_wiped_at(const Ledger *ledger, const char *scope);
+/* Whether a wipe after the first `wipes` has covered a domain or origin. */
+bool ledger_wiped_since(const Ledger *ledger, gint64 wipes, Scope scope);
 
 /* Moves to a snapshot, keeping the unsent changes that it does not defeat. There must be no flight.
  * With `restored`, what the store has lost becomes unsent changes too. Takes the snapshot's contents. */

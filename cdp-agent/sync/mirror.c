@@ -36,11 +36,6 @@ void mirror_free(Mirror *mirror)
 	g_free(mirror);
 }
 
-static bool wiped_since(const Ledger *ledger, gint64 wipes, Scope scope)
-{
-	return ledger->wipes > wipes && ledger_wiped_at(ledger, scope.name) > wipes;
-}
-
 /* Forgets an area, or with `wiper` only what that has wiped of it. */
 static void forget(Mirror *mirror, Area area, const Ledger *wiper)
 {
@@ -51,7 +46,7 @@ static void forget(Mirror *mirror, Area area, const Ledger *wiper)
 		if (area.kind == KIND_COOKIES)
 			STATE_FOR_EACH_SCOPE(scope, states[i])
 				if (scope->kind == KIND_COOKIES &&
-				    (!wiper || wiped_since(wiper, mirror->wipes, *scope)))
+				    (!wiper || ledger_wiped_since(wiper, mirror->wipes, *scope)))
 					state_remove_scope(states[i], *scope);
 	}
 }
@@ -100,7 +95,7 @@ static void catch_up(Mirror *mirror, const Ledger *ledger)
 	if (mirror->wipes == ledger->wipes)
 		return;
 	STATE_FOR_EACH_SCOPE(area, mirror->met)
-		if (wiped_since(ledger, mirror->wipes, *area))
+		if (ledger_wiped_since(ledger, mirror->wipes, *area))
 			meet_again(mirror, *area);
 	forget(mirror, AREA_JAR, ledger);
 	mirror->wipes = ledger->wipes;
@@ -178,7 +173,8 @@ static Leftovers judge_leftover(const Mirror *mirror, const Entry *entry, bool d
 		return LEFTOVERS_ADOPT;
 	if (!due && !intake->watched)
 		return ledger_was_cleared(ledger, entry->scope.name) ? LEFTOVERS_KEEP : LEFTOVERS_ADOPT;
-	if (wiped_since(ledger, mirror->wipes_before, entry->scope) || state_find(ledger->deleted, entry))
+	if (ledger_wiped_since(ledger, mirror->wipes_before, entry->scope) ||
+	    state_find(ledger->deleted, entry))
 		return LEFTOVERS_WIPE;
 	return intake->leftovers;
 }
@@ -229,7 +225,7 @@ static bool compare(Mirror *mirror, Area area, const State *fresh, gint64 wipes,
 
 		if (entry_equal(old, entry))
 			continue;
-		if (wiped_since(intake->ledger, wipes, entry->scope))
+		if (ledger_wiped_since(intake->ledger, wipes, entry->scope))
 			take_leftover(mirror, entry, LEFTOVERS_WIPE, intake);
 		else if (entry_same_value(offered, entry))
 			state_put(mirror->given, offered);

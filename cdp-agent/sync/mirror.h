@@ -25,7 +25,7 @@ typedef struct {
 	State *offered; /* what is being written to it, which it may hold without our knowing */
 	State *aliases;
 
-	bool reused;         /* it had leftovers */
+	bool reused;         /* it had leftovers, or may have */
 	gint64 wipes_before; /* the ledger's wipes when the mirror was made */
 	gint64 wipes;        /* and when it last caught up with them */
 } Mirror;

@@ -65,16 +65,13 @@ void tab_storage_preload(Cdp *cdp, Targets *targets, const char *context, Area a
 	buffer_add_char(&source, ',');
 	export_write_pairs(&source, puts);
 	buffer_add_char(&source, ')');
-	cdp_post(cdp, tab->session, "Page.enable", NULL);
-	cdp_post(cdp, tab->session, "Page.addScriptToEvaluateOnNewDocument",
-	         jsonc_object("source", jsonc_text(buffer_span(&source)), "worldName",
-	                      jsonc_string("cdp-agent"), NULL));
+	cdp_post_then(cdp, tab->session, "Page.addScriptToEvaluateOnNewDocument",
+	              jsonc_object("source", jsonc_text(buffer_span(&source)), "worldName",
+	                           jsonc_string("cdp-agent"), NULL),
+	              remove_script);
 }
 
-void tab_storage_see(Cdp *cdp, const Target *tab, const CdpEvent *event)
+void tab_storage_prepare(Cdp *cdp, const Target *tab)
 {
-	/* That drops our scripts, so that a reload after a logout stays logged out. */
-	if (json_is(event->method, "Page.frameNavigated") &&
-	    !json_get(json_get(event->params, "frame"), "parentId").data)
-		cdp_post(cdp, tab->session, "Page.disable", NULL);
+	cdp_post(cdp, tab->session, "Page.enable", NULL);
 }

@@ -15,5 +15,5 @@ bool tab_storage_sync(Cdp *cdp, Targets *targets, const char *context, Area area
                       const State *puts, State *into, GError **error);
 void tab_storage_preload(Cdp *cdp, Targets *targets, const char *context, Area area, const State *puts);
 
-/* For each event of a tab, on the I/O thread: a preload ends with the document that it was for. */
-void tab_storage_see(Cdp *cdp, const Target *tab, const CdpEvent *event);
+/* A preload works only in a tab that was prepared before its navigation began. */
+void tab_storage_prepare(Cdp *cdp, const Target *tab);

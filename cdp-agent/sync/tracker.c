@@ -31,6 +31,7 @@ struct Tracker {
 	TrackerAlarm alarm;
 	void *data;
 	GHashTable *requested; /* the I/O thread's: a tab's id to the origin that it last asked for */
+	bool knows_workers;    /* likewise */
 	GAsyncQueue *waiters;
 
 	GMutex lock;
@@ -151,8 +152,58 @@ static char *origin_of_key(Span storage_key)
 	return key ? host_canonical_origin(span_of(key)) : NULL;
 }
 
+/* `id` is NULL if no request waits. */
+static Waiter *waiter_new(const char *id, const char *url)
+{
+	Waiter waiter = { g_strdup(id), host_origin_of_url(url), g_ptr_array_new_with_free_func(g_free) };
+
+	return g_memdup2(&waiter, sizeof waiter);
+}
+
+static void expect(Tracker *tracker, const char *context, Waiter *waiter)
+{
+	mark_active(tracker, context, waiter->origin);
+
+	LOCKED(&tracker->lock);
+
+	if (!state_has_scope(trail_of(tracker, context)->ready, area_of(waiter->origin)) &&
+	    !g_ptr_array_find_with_equal_func(waiter->contexts, context, g_str_equal, NULL))
+		g_ptr_array_add(waiter->contexts, g_strdup(context));
+}
+
+/* Takes the Waiter. Returns whether it has anything to wait for. */
+static bool queue(Tracker *tracker, Waiter *waiter)
+{
+	if (!waiter->contexts->len) {
+		waiter_free(waiter);
+		return false;
+	}
+	g_async_queue_push(tracker->waiters, waiter);
+	tracker->alarm(tracker->data);
+	return true;
+}
+
+/* A document that a service worker answers passes no gate, so its origin is seeded as soon as the worker is
+ * known. */
+static void on_workers(Tracker *tracker, const Target *target, Span registrations)
+{
+	JSON_FOR_EACH(registration, registrations) {
+		g_autofree char *scope = json_dup(json_get(registration, "scopeURL"));
+		Waiter *waiter = waiter_new(NULL, scope);
+
+		if (waiter->origin)
+			expect(tracker, target->context, waiter);
+		queue(tracker, waiter);
+	}
+}
+
 static void on_page_event(Tracker *tracker, const Target *target, const CdpEvent *event)
 {
+	if (json_is(event->method, "ServiceWorker.workerRegistrationUpdated")) {
+		on_workers(tracker, target, json_get(event->params, "registrations"));
+		cdp_post(tracker->cdp, target->session, "ServiceWorker.disable", NULL);
+		return;
+	}
 	if (json_is(event->method, "Network.requestWillBeSent") ||
 	    json_is(event->method, "Network.webSocketFrameSent")) {
 		add_news(tracker, target, PAGE_ASKED, target->origin, NULL);
@@ -169,6 +220,13 @@ static void on_page_event(Tracker *tracker, const Target *target, const CdpEvent
 
 static void watch(Tracker *tracker, const Target *target)
 {
+	if (tracker->tabs && target->is_tab)
+		tab_storage_prepare(tracker->cdp, target);
+	/* Only the default context has a profile, and so workers from before our time. */
+	if (target->is_tab && !*target->context && !tracker->knows_workers) {
+		cdp_post(tracker->cdp, target->session, "ServiceWorker.enable", NULL);
+		tracker->knows_workers = true;
+	}
 	cdp_post(tracker->cdp, target->session, "DOMStorage.enable", NULL);
 	/* Only that there are requests matters, so the page need keep no bodies for us. */
 	cdp_post(tracker->cdp, target->session, "Network.enable",
@@ -181,7 +239,6 @@ void tracker_listen(const Target *target, TargetNews news, const CdpEvent *event
 	Tracker *tracker = data;
 
 	if (news == TARGET_EVENT) {
-		tab_storage_see(tracker->cdp, target, event);
 		on_page_event(tracker, target, event);
 		return;
 	}
@@ -207,17 +264,6 @@ static void see_navigation(Tracker *tracker, const Target *tab, const Passage *p
 	g_hash_table_insert(tracker->requested, g_strdup(tab->id), g_strdup(origin));
 }
 
-static void expect(Tracker *tracker, const char *context, Waiter *waiter)
-{
-	mark_active(tracker, context, waiter->origin);
-
-	LOCKED(&tracker->lock);
-
-	if (!state_has_scope(trail_of(tracker, context)->ready, area_of(waiter->origin)) &&
-	    !g_ptr_array_find_with_equal_func(waiter->contexts, context, g_str_equal, NULL))
-		g_ptr_array_add(waiter->contexts, g_strdup(context));
-}
-
 /* A request does not name a frame's tab. The frame has its origin's own storage only in a tab of the same
  * site. */
 static void expect_frame(Tracker *tracker, Waiter *waiter)
@@ -238,10 +284,7 @@ static bool holds(const Passage *passage, void *data)
 {
 	Tracker *tracker = data;
 	const Target *target = targets_find(tracker->targets, passage->frame);
-	g_autoptr(Waiter) waiter = g_new(Waiter, 1);
-
-	*waiter = (Waiter){ g_strdup(passage->id), host_origin_of_url(passage->url),
-		            g_ptr_array_new_with_free_func(g_free) };
+	g_autoptr(Waiter) waiter = waiter_new(passage->id, passage->url);
 	if (!waiter->origin)
 		return false;
 	if (target && target->is_tab) {
@@ -252,11 +295,7 @@ static bool holds(const Passage *passage, void *data)
 	} else {
 		expect_frame(tracker, waiter);
 	}
-	if (!waiter->contexts->len)
-		return false;
-	g_async_queue_push(tracker->waiters, g_steal_pointer(&waiter));
-	tracker->alarm(tracker->data);
-	return true;
+	return queue(tracker, g_steal_pointer(&waiter));
 }
 
 /* The event does not name its context, and a needless read does no harm. */
@@ -304,7 +343,8 @@ void tracker_serve(Tracker *tracker, SeedFunc seed, void *data)
 			g_mutex_unlock(&tracker->lock);
 			mark_active(tracker, context, waiter->origin);
 		}
-		gate_release(tracker->gate, waiter->id);
+		if (waiter->id)
+			gate_release(tracker->gate, waiter->id);
 	}
 }
 

@@ -9,6 +9,7 @@ import { useTasks } from '../harness/fixtures.js';
 import { cleanEnv } from '../harness/programs.js';
 
 const SERVER = fileURLToPath(new URL('../../node_modules/@playwright/mcp/cli.js', import.meta.url));
+const NEEDS_NEWER_NODE = Number.parseInt(process.versions.node) < 20 && 'Playwright MCP needs Node 20';
 
 /** Runs `action` as one session of an agent that has Playwright MCP and our hooks. It gets a function that calls a tool. */
 async function inSession({ agent, browser }, action) {
@@ -46,7 +47,7 @@ async function inSession({ agent, browser }, action) {
   }
 }
 
-describe('Playwright MCP with the hooks around each call', () => {
+describe('Playwright MCP with the hooks around each call', { skip: NEEDS_NEWER_NODE }, () => {
   const world = useTasks();
 
   // Each begins a task, and gives it with the function that ends it.
@@ -79,8 +80,6 @@ describe('Playwright MCP with the hooks around each call', () => {
         await call('browser_click', { element: 'Sign in', target: 'button' });
         await assertSignedIn(call);
         await first.browser.restart();
-        // The releases that run on Node 18 spend one call on finding their connection dead, and then make a new one.
-        await assert.rejects(assertSignedIn(call), /browser has been closed/);
         await assertSignedIn(call);
       });
       await end();

@@ -102,6 +102,37 @@ describe('a browser that already holds something', () => {
     assert.deepEqual(await world.api.snapshot(), cleared);
   });
 
+  for (const [past, restart] of [
+    ['in this run of it', false],
+    ['on its profile', true],
+  ]) {
+    it(`does not undo a clear from storage that only an export finds, left ${past}`, async () => {
+      const { agent, browser } = await world.newTask();
+      await browser.restart();
+      await (await browser.setStorage(world.sites.origin(), { token: 'cleared' })).close();
+      if (restart) await browser.restart({ keepProfile: true });
+      await world.api.clear();
+      await agent.begin();
+
+      await browser.open(world.sites.origin());
+
+      assert.deepEqual(reasonsIn(await agent.run('export')), { token: 'leftover' });
+      await agent.finishUnchanged();
+    });
+  }
+
+  it('takes what an export finds for a new login after a clear, once the browser is a new one', async () => {
+    const { agent, browser } = await world.newTask();
+    await browser.restart();
+    await world.api.clear();
+    await agent.begin();
+
+    await browser.setStorage(world.sites.origin(), { token: 'new' });
+    await agent.finish();
+
+    assert.deepEqual(await world.api.storage(), { [world.sites.origin()]: { token: 'new' } });
+  });
+
   it('does not undo a clear from its profile on disk', async () => {
     const { agent, browser } = await world.begunTask(session('1', { expires: inDays(1) }));
     await agent.run('clear');

@@ -83,13 +83,13 @@ describe('a login, from task to task', () => {
     const { api, sites } = world;
     const { agent, browser } = await world.newTask();
     await api.commit({ ...session('1'), local_storage: { [sites.origin()]: { a: '1', b: '2' } } });
-    const counts = { cookies: 1, storage_keys: 2, skipped: [] };
+    const counts = { cookies: 1, storage_keys: 2, skipped: [], base_version: 1, resident: false };
 
     assert.equal(assertStatus(await agent.try('stage'), 0).stdout, '1\n');
-    assert.deepEqual(await agent.run('inject'), { ...counts, injected: true, changes: 0 });
+    assert.deepEqual(await agent.run('inject'), { ...counts, unsent: 0, injected: true, changes: 0 });
     await browser.setCookies(cookie('sid', '2'));
-    assert.deepEqual(await agent.run('export'), { ...counts, injected: false, changes: 1 });
-    assert.deepEqual(await agent.run('status'), { ...counts, base_version: 1, unsent: 1, resident: false });
+    assert.deepEqual(await agent.run('export'), { ...counts, unsent: 1, injected: false, changes: 1 });
+    assert.deepEqual(await agent.run('status'), { ...counts, unsent: 1 });
     assert.deepEqual(await agent.run('commit'), { outcome: 'committed', version: 2, changes: 1, skipped: [] });
   });
 

@@ -72,8 +72,13 @@ static bool write_area(Browser *browser, const char *context, Area area, const S
 
 void model_browser_init(ModelBrowser *model)
 {
-	*model = (ModelBrowser){ .browser = { get_fingerprint, list_contexts, carries, survey, take_news,
-		                              read_area, write_area, NULL },
+	*model = (ModelBrowser){ .browser = { .fingerprint = get_fingerprint,
+		                              .contexts = list_contexts,
+		                              .carries = carries,
+		                              .survey = survey,
+		                              .news = take_news,
+		                              .read = read_area,
+		                              .write = write_area },
 		                 .contents = state_new(),
 		                 .disk = state_new(),
 		                 .visited = state_new() };
