@@ -16,7 +16,7 @@ static const Option options[] = {
 	{ "database-timeout-ms", OPTION_NUMBER, AT(database.timeout_ms), "N",
 	  "Longest wait for a word from the database", "15000", true, 100, HOUR_MS },
 	{ "lock-timeout-ms", OPTION_NUMBER, AT(database.lock_timeout_ms), "N",
-	  "Longest wait for a profile that another writer has locked", "3000", true, 20, HOUR_MS },
+	  "Longest wait for a profile that another writer has locked", "2000", true, 20, HOUR_MS },
 	{ "key-file", OPTION_TEXT, AT(key_file), "FILE", "The master keys", .has_variable = true },
 	{ "socket", OPTION_TEXT, AT(socket), "PATH", "Unix socket that nginx connects to",
 	  "/run/authstate/authstated.sock", .has_variable = true },

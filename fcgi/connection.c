@@ -40,14 +40,13 @@ PGconn *connection_open(const char *url, GError **error)
 	return g_steal_pointer(&connection);
 }
 
-bool connection_await(PGconn *connection, int timeout_ms)
+bool connection_await(PGconn *connection, Awaited awaited, int timeout_ms)
 {
-	/* After a failure libpq has an error to give at once. */
-	for (Deadline deadline = deadline_in(timeout_ms); PQisBusy(connection);) {
+	for (Deadline deadline = deadline_in(timeout_ms);;) {
 		int unsent = PQflush(connection);
 
-		/* Sending also reads what has arrived. */
-		if (unsent < 0 || !PQisBusy(connection))
+		/* After a failure libpq has an error to give at once. */
+		if (unsent < 0 || (awaited == AWAIT_SENT ? !unsent : !PQisBusy(connection)))
 			break;
 
 		struct pollfd socket = { PQsocket(connection), unsent ? POLLIN | POLLOUT : POLLIN, 0 };

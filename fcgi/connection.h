@@ -14,9 +14,14 @@ bool connection_check_url(const char *url, GError **error);
 /* Of several hosts it takes the first that accepts writes, unless the URL says otherwise. */
 PGconn *connection_open(const char *url, GError **error);
 
-/* On a non-blocking connection: sends what is left to send, and waits until PQgetResult() will not block.
+typedef enum {
+	AWAIT_SENT,  /* nothing is left to send */
+	AWAIT_RESULT /* PQgetResult() will not block */
+} Awaited;
+
+/* Sends and receives on a non-blocking connection until then, or until the connection fails.
  * Returns false once the server has been silent for `timeout_ms`. */
-bool connection_await(PGconn *connection, int timeout_ms);
+bool connection_await(PGconn *connection, Awaited awaited, int timeout_ms);
 
 /* Whether a result failed with an SQLSTATE that starts with one of the space-separated `prefixes`. */
 bool connection_failed_with(const PGresult *result, const char *prefixes);

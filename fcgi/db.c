@@ -6,6 +6,9 @@
 
 #define LARGE_BYTES ((size_t)1024 * 1024)
 
+/* libpq moves all that is unsent after each partial write, so it gets a large batch in parts. */
+#define UNSENT_BYTES ((size_t)256 * 1024)
+
 /* How long reads go on trusting the last look at the schema. */
 #define GUARD_EVERY_MS 1000
 
@@ -20,6 +23,7 @@ typedef struct {
 	int count;
 	const char *values[DB_MAX_PARAMS];
 	int lengths[DB_MAX_PARAMS];
+	size_t bytes;
 	bool prepares; /* it gives two results, the first of them for being prepared */
 } Query;
 
@@ -97,6 +101,7 @@ static Query query_of(Statement statement, const Span *params, size_t count)
 	for (size_t i = 0; i < count; i++) {
 		query.values[i] = params[i].data;
 		query.lengths[i] = (int)params[i].len;
+		query.bytes += params[i].len;
 	}
 	return query;
 }
@@ -153,8 +158,7 @@ static bool send_query(Session *session, Query *query)
 	static const int binary[DB_MAX_PARAMS] = { 1, 1, 1, 1, 1, 1, 1, 1, 1 };
 	Statement statement = query->statement;
 
-	for (int i = 0; i < query->count; i++)
-		session->buffers_grew |= (size_t)query->lengths[i] > LARGE_BYTES;
+	session->buffers_grew |= query->bytes > LARGE_BYTES;
 	query->prepares = session->direct && !session->prepared[statement];
 	if (!session->direct)
 		return PQsendQueryParams(session->connection, statements[statement], query->count, NULL,
@@ -166,12 +170,29 @@ static bool send_query(Session *session, Query *query)
 	                           query->lengths, binary, 1);
 }
 
+static bool await(Db *db, Awaited awaited, GError **error)
+{
+	if (connection_await(db->session.connection, awaited, (int)db->settings->timeout_ms))
+		return true;
+	db->rests_until = deadline_in(REST_MS);
+	return problem_set(error, PROBLEM_DATABASE_UNAVAILABLE,
+	                   "the database was silent for %" G_GINT64_FORMAT " ms", db->settings->timeout_ms);
+}
+
 static bool send_queue(Db *db, GError **error)
 {
 	bool sent = true;
+	size_t unsent_bytes = 0;
 
-	ARRAY_FOR_EACH(Query, query, db->queue)
+	ARRAY_FOR_EACH(Query, query, db->queue) {
 		sent = sent && send_query(&db->session, query);
+		unsent_bytes += query->bytes;
+		if (unsent_bytes < UNSENT_BYTES)
+			continue;
+		if (!await(db, AWAIT_SENT, error))
+			return false;
+		unsent_bytes = 0;
+	}
 	db->was_cut_off = !sent || !PQpipelineSync(db->session.connection);
 	return !db->was_cut_off || connection_check(db->session.connection, NULL, error);
 }
@@ -193,12 +214,8 @@ static PGresult *receive(Db *db, GError **error)
 {
 	PGconn *connection = db->session.connection;
 
-	if (!connection_await(connection, (int)db->settings->timeout_ms)) {
-		db->rests_until = deadline_in(REST_MS);
-		problem_set(error, PROBLEM_DATABASE_UNAVAILABLE,
-		            "the database was silent for %" G_GINT64_FORMAT " ms", db->settings->timeout_ms);
+	if (!await(db, AWAIT_RESULT, error))
 		return NULL;
-	}
 
 	g_autoptr(PGresult) result = PQgetResult(connection);
 
