@@ -194,6 +194,7 @@ agent_scripts.c: $(agent_scripts) $(srcdir)/build-aux/embed
 CLEANFILES += agent_scripts.c
 endif
 
+include $(srcdir)/man/Makefile.inc
 include $(srcdir)/scripts/Makefile.inc
 include $(srcdir)/tests/unit/Makefile.inc
 include $(srcdir)/tests/fuzz/Makefile.inc

@@ -31,6 +31,8 @@ has_package() {
 	postgresql) compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || has_program initdb ;;
 	# Chromium needs its setuid helper only where an ordinary user may not make namespaces.
 	chromium-sandbox) [[ -u /usr/lib/chromium/chrome-sandbox ]] || unshare --user true 2>/dev/null || ((EUID == 0)) ;;
+	man-db) has_program man ;;
+	systemd) has_program systemd-analyze ;;
 	procps) has_program ps ;;
 	nodejs) has_program node ;;
 	*) has_program "$1" ;;
@@ -55,9 +57,9 @@ install_packages() {
 	# One unreachable source fails the update, though the others may have all that is needed.
 	"${apt[@]}" update || true
 	"${apt[@]}" install --no-install-recommends "${missing[@]}" || fail "apt-get failed; $advice"
-	if [[ -d /run/systemd/system && " ${missing[*]} " =~ \ (nginx|postgresql)\  ]]; then
-		echo "Debian starts nginx and PostgreSQL as system services. Only their programs are needed here, so unless"
-		echo "you use those services, you can turn them off: systemctl disable --now nginx postgresql"
+	if [[ -d /run/systemd/system && " ${missing[*]} " =~ \ (nginx|postgresql|pgbouncer)\  ]]; then
+		echo "Debian starts nginx, PostgreSQL and PgBouncer as system services. Only their programs are needed here,"
+		echo "so you can turn off each that you do not use, such as with: systemctl disable --now nginx"
 	fi
 }
 
