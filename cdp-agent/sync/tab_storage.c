@@ -50,8 +50,15 @@ bool tab_storage_sync(Cdp *cdp, Targets *targets, const char *context, Area area
 	       problem_set(error, PROBLEM_NOT_FOUND, "the tab is elsewhere, or busy");
 }
 
+/* The tab answers once its navigation is over. The script must then go, or a reload would undo a logout. */
+static void remove_script(Cdp *cdp, const char *session, Span result)
+{
+	cdp_post(cdp, session, "Page.removeScriptToEvaluateOnNewDocument",
+	         jsonc_object("identifier", jsonc_raw(json_get(result, "identifier")), NULL));
+}
+
 /* A script for new documents takes no arguments, so the entries go into it as JSON, which is data to a script
- * too. The tab answers only once its navigation is over, but it takes these in first. */
+ * too. */
 void tab_storage_preload(Cdp *cdp, Targets *targets, const char *context, Area area, const State *puts)
 {
 	g_autoptr(GPtrArray) all = targets_list(targets);
