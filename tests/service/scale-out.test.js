@@ -28,7 +28,7 @@ describe('two hosts on one database', () => {
     return { hosts: [first, second], clients: [api, second.newUser().with({ user: api.user })] };
   }
 
-  for (let round = 1; round <= ROUNDS / 2; round++) {
+  for (let round = 1; round <= ROUNDS; round++) {
     it(`lose no acknowledged commit in a failover to a synchronous standby (${round})`, async (t) => {
       const standby = await keep(primary.addSynchronousStandby());
       const { clients } = await twoHosts(urlOf(standby, primary));
