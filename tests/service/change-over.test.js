@@ -7,11 +7,12 @@ import { useStack } from '../harness/fixtures.js';
 import { duringCommit } from '../harness/lock.js';
 import { assertRefusal, assertStatus, isRoot, program, run } from '../harness/programs.js';
 import { session } from '../harness/state.js';
+import { waitFor } from '../harness/wait.js';
 import { authstated, reloadNginx } from './lib/servers.js';
 import { Traffic } from './lib/traffic.js';
 
 describe('changing the master key', () => {
-  const world = useStack();
+  const world = useStack({ env: { AUTHSTATE_LOCK_TIMEOUT_MS: '60000' } });
   const attempt = (...args) => authstated(world.stack, args);
   const succeed = async (...args) => assertStatus(await attempt(...args), 0).stdout;
   const keys = () => readText(world.stack.path('keys')).match(/^[^#\n].*/gm);
@@ -73,6 +74,25 @@ describe('changing the master key', () => {
 
     assert.match(await succeed('rotate-key'), /sealed with the current key/);
     assert.match(await succeed('rotate-key', '--retire'), /^Deleted 1 old keys/);
+    assert.deepEqual(await api.cookies(), { sid: '1' });
+  });
+
+  it('waits for a new profile that is being sealed with the old key, and re-seals it', async () => {
+    const { stack, api } = world;
+    const sessions = (where) => `FROM pg_stat_activity WHERE pid <> pg_backend_pid() AND ${where}`;
+    const waitForSession = (where) => waitFor(where, () => stack.sql(`SELECT 1 ${sessions(where)}`));
+    const blocker = run('psql', ['-Xc', 'BEGIN; LOCK user_auth_sites; SELECT pg_sleep(60)', stack.databaseUrl]);
+    await waitForSession("wait_event = 'PgSleep'");
+    const first = api.commit(session('1'));
+    await waitForSession("wait_event = 'relation'");
+
+    await succeed('keygen', '--add');
+    const rotation = succeed('rotate-key');
+    await waitForSession("query LIKE '%virtualtransaction%'");
+    await stack.sql(`SELECT pg_terminate_backend(pid) ${sessions("wait_event = 'PgSleep'")}`);
+    await Promise.all([blocker, first, rotation]);
+
+    await succeed('rotate-key', '--retire');
     assert.deepEqual(await api.cookies(), { sid: '1' });
   });
 
