@@ -146,12 +146,24 @@ libagent_a_SOURCES = \
 	cdp-agent/cdp/targets.c cdp-agent/cdp/targets.h \
 	cdp-agent/cli/child.c cdp-agent/cli/child.h \
 	cdp-agent/cli/commands.c cdp-agent/cli/commands.h \
+	cdp-agent/cli/desk.c cdp-agent/cli/desk.h \
 	cdp-agent/cli/doctor.c \
+	cdp-agent/cli/dump.c \
 	cdp-agent/cli/hook.c \
+	cdp-agent/cli/import.c \
+	cdp-agent/cli/ls.c \
 	cdp-agent/cli/manager.c \
+	cdp-agent/cli/remarks.c cdp-agent/cli/remarks.h \
 	cdp-agent/cli/run.c \
 	cdp-agent/cli/settings.c cdp-agent/cli/settings.h \
 	cdp-agent/cli/steps.c cdp-agent/cli/steps.h \
+	cdp-agent/formats/dialects.c cdp-agent/formats/dialects.h \
+	cdp-agent/formats/draft.c cdp-agent/formats/draft.h \
+	cdp-agent/formats/formats.c cdp-agent/formats/formats.h \
+	cdp-agent/formats/native.c cdp-agent/formats/native.h \
+	cdp-agent/formats/netscape.c cdp-agent/formats/netscape.h \
+	cdp-agent/formats/playwright.c cdp-agent/formats/playwright.h \
+	cdp-agent/formats/transfer.c cdp-agent/formats/transfer.h \
 	cdp-agent/hub/courier.c cdp-agent/hub/courier.h \
 	cdp-agent/hub/door.c cdp-agent/hub/door.h \
 	cdp-agent/hub/order.c cdp-agent/hub/order.h \
@@ -187,6 +199,9 @@ nodist_libagent_a_SOURCES = agent_scripts.c
 bin_PROGRAMS += bin/cdp-agent
 bin_cdp_agent_SOURCES = cdp-agent/main.c
 bin_cdp_agent_LDADD = $(agent_libs)
+
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = scripts/completion/cdp-agent
 
 agent_scripts.c: $(agent_scripts) $(srcdir)/build-aux/embed
 	$(embed) agent_scripts $(agent_scripts) >$@.new && mv $@.new $@

@@ -64,16 +64,17 @@ static Choice *choice_new(const Option *options, char *name)
 	return choice;
 }
 
-static void offer(GOptionContext *context, Choice *choice)
+static void offer(const Program *program, GOptionContext *context, Choice *choice)
 {
 	const Option *option = choice->option;
+	bool has_letter = program->short_options && g_strv_contains(program->short_options, option->name);
 	/* GLib passes "file names" on as they are, where it would convert strings. */
 	GOptionArg arg = option->type == OPTION_FLAG   ? G_OPTION_ARG_NONE
 	                 : option->type == OPTION_LIST ? G_OPTION_ARG_FILENAME_ARRAY
 	                                               : G_OPTION_ARG_FILENAME;
-	GOptionEntry entries[] = {
-		{ option->name, 0, 0, arg, &choice->given, choice->help, option->value_name }, { 0 }
-	};
+	GOptionEntry entries[] = { { option->name, (char)(has_letter ? option->name[0] : 0), 0, arg,
+		                     &choice->given, choice->help, option->value_name },
+		                   { 0 } };
 
 	g_option_context_add_main_entries(context, entries, NULL);
 }
@@ -128,11 +129,11 @@ static bool run(const Program *program, const Command *command, char **argv, Cal
 
 	for (char **name = names; *name; name++) {
 		g_ptr_array_add(choices, choice_new(program->options, *name));
-		offer(context, choices->pdata[choices->len - 1]);
+		offer(program, context, choices->pdata[choices->len - 1]);
 	}
 	g_option_context_set_summary(context, command->summary);
 	g_option_context_set_description(context, program->notes);
-	g_option_context_set_strict_posix(context, TRUE);
+	g_option_context_set_strict_posix(context, !command->arguments || strstr(command->arguments, "--"));
 	g_option_context_set_help_enabled(context, FALSE);
 	g_option_context_add_main_entries(
 		context,

@@ -31,7 +31,8 @@ typedef struct {
 typedef struct {
 	const char *name;
 	const char *options;   /* names, separated by spaces; '!' after one that is required */
-	const char *arguments; /* for the help; NULL if it takes none */
+	const char *arguments; /* for the help; NULL if it takes none. With "--" in it, the first ends the
+	                          options */
 	const char *summary;
 	bool (*run)(void *settings, GError **error);
 } Command;
@@ -39,9 +40,10 @@ typedef struct {
 typedef struct {
 	const char *name;
 	const char *summary;
-	const char *notes;       /* ends every help text */
-	const Option *options;   /* ends with a row with no name */
-	const Command *commands; /* likewise */
+	const char *notes;                /* ends every help text */
+	const Option *options;            /* ends with a row with no name */
+	const Command *commands;          /* likewise */
+	const char *const *short_options; /* those that their first letter also names; may be NULL */
 	size_t settings_size;
 } Program;
 

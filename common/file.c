@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 #define CHUNK_BYTES 65536
@@ -58,22 +59,44 @@ bool file_write_fd(int fd, const char *name, Span bytes, GError **error)
 	return true;
 }
 
-Span file_next_line(Span *rest, unsigned *number)
+bool file_replace(const char *path, Span bytes, GError **error)
+{
+	struct stat status;
+
+	/* Renaming over a device or a link, such as /dev/stdout, would destroy it. */
+	if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+		g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL, "%s is not a regular file", path);
+		return false;
+	}
+
+	g_autofree char *partial = g_strconcat(path, ".XXXXXX", NULL);
+	g_auto(Fd) fd = g_mkstemp_full(partial, O_WRONLY | O_CLOEXEC, 0600);
+
+	if (fd < 0)
+		return file_fail(error, "cannot create %s", path);
+	if (file_write_fd(fd, path, bytes, error) &&
+	    ((fdatasync(fd) == 0 && rename(partial, path) == 0) || file_fail(error, "cannot write %s", path)))
+		return true;
+	unlink(partial);
+	return false;
+}
+
+Span file_skip_mark(Span text)
 {
 	static const char mark[] = "\xef\xbb\xbf";
 
+	if (text.len >= strlen(mark) && memcmp(text.data, mark, strlen(mark)) == 0)
+		span_take(&text, strlen(mark));
+	return text;
+}
+
+Span file_next_line(Span *rest, unsigned *number)
+{
 	while (rest->len) {
-		const char *newline = memchr(rest->data, '\n', rest->len);
-		Span line = span_take(rest, newline ? (size_t)(newline - rest->data) + 1 : rest->len);
+		Span line = span_trim(file_skip_mark(span_take_line(rest)));
 
 		if (number)
 			(*number)++;
-		if (line.len >= strlen(mark) && memcmp(line.data, mark, strlen(mark)) == 0)
-			span_take(&line, strlen(mark));
-		while (line.len && g_ascii_isspace(line.data[0]))
-			span_take(&line, 1);
-		while (line.len && g_ascii_isspace(line.data[line.len - 1]))
-			line.len--;
 		if (line.len && line.data[0] != '#')
 			return line;
 	}

@@ -18,6 +18,13 @@ bool file_read(const char *path, size_t max_bytes, Buffer *out, GError **error);
 
 bool file_write_fd(int fd, const char *name, Span bytes, GError **error);
 
+/* Puts a file of mode 0600 at `path` in one step, whatever the mode of the one before. A failure leaves that
+ * one as it was. */
+bool file_replace(const char *path, Span bytes, GError **error);
+
+/* The text without the UTF-8 byte order mark that it may start with. */
+Span file_skip_mark(Span text);
+
 /* The next line of a typed file that is neither blank nor a # comment, without the space around it or a
  * byte order mark. Absent at the end. `number`, which may be NULL, counts the lines passed. */
 Span file_next_line(Span *rest, unsigned *number);

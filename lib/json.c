@@ -283,3 +283,21 @@ void json_encode_count_member(Buffer *out, const char *name, gint64 count)
 	json_encode_name(out, name);
 	buffer_printf(out, "%" G_GINT64_FORMAT, count);
 }
+
+void json_copy_members(Buffer *out, Span object, const char *const *except)
+{
+	Reader reader = reader_of(object);
+	Span name;
+
+	for (reader_enter(&reader, JSON_OBJECT); reader_next_member(&reader, &name);) {
+		Span value = reader_take(&reader);
+		const char *const *unwanted = except;
+
+		while (*unwanted && !json_is(name, *unwanted))
+			unwanted++;
+		if (*unwanted || !value.data)
+			continue;
+		buffer_add_comma(out);
+		buffer_add(out, span_between(name.data, value.data + value.len));
+	}
+}

@@ -50,3 +50,6 @@ void json_encode_name(Buffer *out, const char *name);
 /* Append a whole member. A NULL text is left out. */
 void json_encode_text_member(Buffer *out, const char *name, const char *text);
 void json_encode_count_member(Buffer *out, const char *name, gint64 count);
+
+/* Appends an object's members as they are written, but for those in `except`, which ends with NULL. */
+void json_copy_members(Buffer *out, Span object, const char *const *except);

@@ -64,3 +64,28 @@ static inline Span span_take(Span *from, size_t len)
 	*from = (Span){ from->data + len, from->len - len };
 	return taken;
 }
+
+/* Removes the first line and returns it, without its LF, CRLF or CR. */
+static inline Span span_take_line(Span *from)
+{
+	size_t len = 0;
+
+	while (len < from->len && from->data[len] != '\n' && from->data[len] != '\r')
+		len++;
+
+	Span line = span_take(from, len);
+
+	span_take(from, from->len && from->data[0] == '\r');
+	span_take(from, from->len && from->data[0] == '\n');
+	return line;
+}
+
+/* The text without the ASCII white space around it. */
+static inline Span span_trim(Span text)
+{
+	while (text.len && g_ascii_isspace(text.data[0]))
+		span_take(&text, 1);
+	while (text.len && g_ascii_isspace(text.data[text.len - 1]))
+		text.len--;
+	return text;
+}

@@ -1,5 +1,6 @@
 #include "cdp-agent/cli/commands.h"
 
+#include "cdp-agent/formats/formats.h"
 #include "cdp-agent/sync/workdir.h"
 
 #define AT(member) offsetof(Settings, member)
@@ -49,6 +50,10 @@ static const Option options[] = {
 	{ "headed", OPTION_FLAG, AT(chromium.headed), .help = "Give it a window" },
 	{ "no-sandbox", OPTION_FLAG, AT(chromium.no_sandbox),
 	  .help = "Turn its sandbox off, as some containers need; automatic as root" },
+	{ "dry-run", OPTION_FLAG, AT(dry_run), .help = "Only say what the file holds; needs no service" },
+	{ "format", OPTION_TEXT, AT(format), "NAME", "One of: " FORMAT_NAMES, .default_value = "authstate" },
+	{ "output", OPTION_TEXT, AT(output), "FILE",
+	  .help = "Write this file, with mode 0600, in place of standard output" },
 	{ "json", OPTION_FLAG, AT(call.json), .help = "Print the result as one line of JSON" },
 	{ 0 },
 };
@@ -76,6 +81,12 @@ static const Command commands[] = {
 	  command_hook },
 	{ "token", SERVICE "ttl read-only site json", NULL, "Print a run token for an executor",
 	  command_token },
+	{ "import", "url " WHO "site dry-run json", "FILE",
+	  "Add the logins in another tool's file, or with - in standard input, to the store",
+	  command_import },
+	{ "dump", SERVICE "site format output json", NULL,
+	  "Write the stored logins as a file for another tool", command_dump },
+	{ "ls", SERVICE "site json", NULL, "List the stored sites, with counts and expiry", command_ls },
 	{ "status", "dir json", NULL, "Show what this run has synced and skipped", command_status },
 	{ "doctor", "url " WHO "cdp dir json", NULL,
 	  "Check the service, the token, the browser and the work folder", command_doctor },
@@ -90,5 +101,6 @@ const Program cdp_agent = {
 		 "or AUTHSTATE_TOKEN_FILE names. Exit status: 0 done, 1 failed, 2 wrong call.",
 	.options = options,
 	.commands = commands,
+	.short_options = (const char *const[]){ "output", NULL },
 	.settings_size = sizeof(Settings),
 };

@@ -1,37 +1,13 @@
 /* The commands of the host that holds the internal token. To them a task's work folder is untrusted input. */
 #include "cdp-agent/cli/commands.h"
 
+#include "cdp-agent/cli/desk.h"
 #include "cdp-agent/cli/steps.h"
 #include "cdp-agent/sync/notes.h"
 #include "cdp-agent/sync/report.h"
 #include "cdp-agent/sync/workfiles.h"
 
 #include <stdio.h>
-
-/* What each of them starts from. */
-typedef struct {
-	const Settings *settings;
-	Owner owner;
-	Sites *sites;
-	Client *client;
-} Desk;
-
-static void desk_clear(Desk *desk)
-{
-	owner_clear(&desk->owner);
-	g_clear_pointer(&desk->sites, g_tree_unref);
-	g_clear_pointer(&desk->client, client_free);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Desk, desk_clear)
-
-static bool desk_open(Desk *desk, const Settings *settings, TokenNeed need, GError **error)
-{
-	desk->settings = settings;
-	return settings_sites(settings, &desk->sites, error) &&
-	       settings_owner(settings, need, &desk->owner, error) &&
-	       (desk->client = settings_client(settings, need, &desk->owner, error));
-}
 
 /* A run token may be anyone's, so the service is told whose the files are, and refuses if it is not theirs.
  */
@@ -114,7 +90,6 @@ bool command_stage(void *data, GError **error)
 {
 	const Settings *settings = data;
 	g_auto(Desk) desk = { 0 };
-	g_autoptr(Snapshot) snapshot = NULL;
 	g_autoptr(GError) failure = NULL;
 	guint64 ids[2] = { 0 };
 
@@ -125,11 +100,10 @@ bool command_stage(void *data, GError **error)
 		command_say("could not flush %s, so its newest logins may be missing: %s", settings->flush,
 		            failure->message);
 
-	Service *service = client_service(desk.client);
+	g_autoptr(Snapshot) snapshot = desk_snapshot(&desk, error);
 
-	if (!service->snapshot(service, NULL, &snapshot, error))
+	if (!snapshot)
 		return false;
-	snapshot_narrow(snapshot, desk.sites);
 
 	g_autoptr(Workdir) dir = workdir_open(settings->dir, true, error);
 

@@ -16,6 +16,8 @@ typedef struct {
 	const char *owner, *flush;
 	gint64 wait_s, base_version, ttl_s, database_max_bytes;
 	bool discard, adopt, wipe, final, keep, all_profiles, read_only, launch, session_storage;
+	const char *format, *output;
+	bool dry_run;
 	LaunchOptions chromium;
 } Settings;
 

@@ -60,6 +60,7 @@ if AGENT
 check_PROGRAMS += tests/unit/test-agent
 tests_unit_test_agent_SOURCES = \
 	tests/unit/agent/echo.c \
+	tests/unit/agent/formats.c \
 	tests/unit/agent/model_browser.c tests/unit/agent/model_browser.h \
 	tests/unit/agent/model_store.c tests/unit/agent/model_store.h \
 	tests/unit/agent/signin.c \
