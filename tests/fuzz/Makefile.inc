@@ -17,6 +17,12 @@ check_PROGRAMS += tests/fuzz/reader
 tests_fuzz_reader_SOURCES = tests/fuzz/reader.c $(fuzz_driver)
 tests_fuzz_reader_LDADD = $(fuzz_libs) libauthstate.a $(BASE_LIBS)
 
+if AGENT
+check_PROGRAMS += tests/fuzz/formats
+tests_fuzz_formats_SOURCES = tests/fuzz/formats.c $(fuzz_driver)
+tests_fuzz_formats_LDADD = $(fuzz_libs) $(agent_libs)
+endif
+
 if SERVICE
 check_PROGRAMS += tests/fuzz/commit tests/fuzz/token
 tests_fuzz_commit_SOURCES = tests/fuzz/commit.c $(fuzz_driver)
