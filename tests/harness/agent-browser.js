@@ -1,0 +1,29 @@
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { atExit } from './cleanup.js';
+import { readText, scratchDir } from './files.js';
+import { isAlive, output } from './programs.js';
+import { DEADLINE_MS, waitFor } from './wait.js';
+
+const PROGRAM = fileURLToPath(new URL('../../node_modules/.bin/agent-browser', import.meta.url));
+
+/**
+ * Calls `action` with a function that runs an agent-browser command in `browser`, and then ends its daemon.
+ * agent-browser reaches the network by itself only in `install`, `upgrade`, `doctor` and `chat`.
+ */
+export async function withAgentBrowser(browser, action) {
+  const dir = scratchDir();
+  const env = { AGENT_BROWSER_SOCKET_DIR: dir, AGENT_BROWSER_IDLE_TIMEOUT_MS: DEADLINE_MS, DO_NOT_TRACK: '1' };
+  const command = async (...args) => (await output(PROGRAM, ['--cdp', String(browser.port), ...args], { env })).trim();
+
+  await command('open', 'about:blank');
+  const daemon = Number(readText(path.join(dir, 'default.pid')));
+  const forget = atExit(() => isAlive(daemon) && process.kill(daemon, 'SIGKILL'));
+  try {
+    return await action(command);
+  } finally {
+    await command('close');
+    await waitFor("agent-browser's daemon to end", () => !isAlive(daemon));
+    forget();
+  }
+}
