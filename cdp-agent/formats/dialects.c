@@ -40,15 +40,18 @@ static bool read_partition(Reader *reader, void *target, GError **error)
 	               : shape_string(reader, &((Members *)target)->partition, error);
 }
 
-static bool read_expiry(Span value, double *seconds, GError **error)
+static bool read_expiry(Span value, Draft *draft, GError **error)
 {
 	g_autofree char *text = json_dup(value);
 	g_autoptr(GDateTime) date = text ? g_date_time_new_from_iso8601(text, NULL) : NULL;
 
+	if (!date)
+		return draft_set_expiry(draft, text ? span_of(text) : value) ||
+		       shape_expected(error, "a number of seconds, or an ISO 8601 time with its zone");
+
 	/* A date before 1970 has passed, where a number that low means a session. */
-	*seconds = date ? (double)MAX(g_date_time_to_unix(date), 1) : json_number(value, 0);
-	return date || json_type_of(value) == JSON_NUMBER ||
-	       shape_expected(error, "a number of seconds, or an ISO 8601 time with its zone");
+	draft->expires = (double)MAX(g_date_time_to_unix(date), 1);
+	return true;
 }
 
 static bool choose_expiry(const Members *members, Draft *draft, GError **error)
@@ -56,7 +59,7 @@ static bool choose_expiry(const Members *members, Draft *draft, GError **error)
 	for (size_t i = 0; !members->session && i < G_N_ELEMENTS(expiry_names); i++) {
 		if (json_is_unset(members->expiries[i]))
 			continue;
-		if (read_expiry(members->expiries[i], &draft->expires, error))
+		if (read_expiry(members->expiries[i], draft, error))
 			return true;
 		g_prefix_error(error, "/%s", expiry_names[i]);
 		return false;
@@ -76,6 +79,18 @@ static const char *spelling_of(Span value, const char *const *words)
 }
 
 #define SPELLING(value, ...) spelling_of(value, (const char *const[]){ __VA_ARGS__, NULL })
+
+static const char *same_site_of(Span value)
+{
+	if (!value.data || SPELLING(value, "unspecified", ""))
+		return NULL;
+	if (SPELLING(value, "no_restriction"))
+		return "None";
+
+	const char *known = SPELLING(value, "Strict", "Lax", "None");
+
+	return known ? known : DRAFT_UNKNOWN;
+}
 
 /* Playwright's rule for a cookie that has an address in place of a domain. */
 static void take_url(Span string, Draft *draft)
@@ -110,9 +125,7 @@ static void take_attributes(const Members *members, Draft *draft)
 
 	draft->secure = members->secure;
 	draft->http_only = members->http_only;
-	draft->same_site = SPELLING(members->same_site, "no_restriction")
-	                           ? "None"
-	                           : SPELLING(members->same_site, "Strict", "Lax", "None");
+	draft->same_site = same_site_of(members->same_site);
 	draft->priority = SPELLING(members->priority, "Low", "Medium", "High");
 	draft->source_scheme = SPELLING(members->source_scheme, "Secure", "NonSecure");
 	if (json_count(members->source_port, &port) && port <= G_MAXUINT16)

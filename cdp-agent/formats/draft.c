@@ -61,6 +61,15 @@ void draft_set_subdomains(Draft *draft, bool included)
 	replace(&draft->domain, buffer_span(&domain));
 }
 
+bool draft_set_expiry(Draft *draft, Span text)
+{
+	Reader reader = reader_of(text);
+	Span number = reader_take(&reader);
+
+	draft->expires = json_number(number, 0);
+	return json_type_of(number) == JSON_NUMBER && reader_finish(&reader, NULL);
+}
+
 static const Prefix *prefix_of(const Buffer *text)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
@@ -145,6 +154,14 @@ static bool mend_same_site(Draft *draft)
 	return true;
 }
 
+static bool mend_unknown_same_site(Draft *draft)
+{
+	if (g_strcmp0(draft->same_site, DRAFT_UNKNOWN) != 0)
+		return false;
+	draft->same_site = NULL;
+	return true;
+}
+
 /* In this order, since one can make a cookie Secure and so spare it the next. */
 static const struct {
 	bool (*apply)(Draft *draft);
@@ -156,6 +173,7 @@ static const struct {
 	{ mend_prefix, REASON_PREFIX },
 	{ mend_partition, REASON_PARTITION_SECURE },
 	{ mend_same_site, REASON_SAME_SITE },
+	{ mend_unknown_same_site, REASON_SAME_SITE_UNKNOWN },
 };
 
 /* Whether the text has a control character, or one of `others`. */

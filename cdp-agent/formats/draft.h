@@ -3,6 +3,9 @@
 
 #include "cdp-agent/formats/transfer.h"
 
+/* A Draft's same_site, until it is settled, for a word that is none of the known ones. */
+#define DRAFT_UNKNOWN "?"
+
 /* Zero it first. */
 typedef struct {
 	Buffer name, value, path;
@@ -22,6 +25,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Draft, draft_clear)
 
 /* For formats in which a flag, and not the dot, says whether the subdomains get the cookie. */
 void draft_set_subdomains(Draft *draft, bool included);
+
+/* Sets the expiry from text that is a number. False for any other. */
+bool draft_set_expiry(Draft *draft, Span text);
 
 /* Mends what has only one meaning, and returns whether Chromium would then keep the cookie.
  * Either way the transfer gets the remarks. */

@@ -31,7 +31,7 @@ static size_t split(Span line, Span fields[FIELD_COUNT])
 {
 	size_t count = 0;
 
-	for (const char *tab; count < FIELD_VALUE && (tab = memchr(line.data, '\t', line.len));) {
+	for (const char *tab; count < FIELD_VALUE && line.len && (tab = memchr(line.data, '\t', line.len));) {
 		fields[count++] = span_take(&line, (size_t)(tab - line.data));
 		span_take(&line, 1);
 	}
@@ -49,14 +49,9 @@ static bool read_flag(Span field, const char *which, bool *flag, GError **error)
 }
 
 /* Python leaves it empty for a session. */
-static bool read_expiry(Span field, double *seconds, GError **error)
+static bool read_expiry(Span field, Draft *draft, GError **error)
 {
-	Reader reader = reader_of(field);
-	Span number = reader_take(&reader);
-
-	*seconds = json_number(number, 0);
-	return !span_trim(field).len ||
-	       (json_type_of(number) == JSON_NUMBER && reader_finish(&reader, NULL)) ||
+	return !span_trim(field).len || draft_set_expiry(draft, field) ||
 	       problem_set(error, PROBLEM_INVALID_BODY,
 	                   "the fifth field (expiry) must be a number of seconds");
 }
@@ -80,7 +75,7 @@ static bool read_line(Span line, Transfer *transfer, GError **error)
 			"expected JSON, or the seven tab-separated fields of cookies.txt, in UTF-8");
 	if (!read_flag(fields[FIELD_SUBDOMAINS], "second field (subdomains)", &subdomains, error) ||
 	    !read_flag(fields[FIELD_SECURE], "fourth field (secure)", &draft.secure, error) ||
-	    !read_expiry(fields[FIELD_EXPIRY], &draft.expires, error))
+	    !read_expiry(fields[FIELD_EXPIRY], &draft, error))
 		return false;
 	buffer_add(&draft.domain, span_trim(fields[FIELD_DOMAIN]));
 	buffer_add(&draft.path, span_trim(fields[FIELD_PATH]));

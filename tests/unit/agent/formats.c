@@ -49,6 +49,7 @@ static const struct {
 	{ ONE("'expirationDate':2000000000.742,'expires':'soon','sameSite':null"),
 	  STORED(N_V, 2000000000.742, false, false, ""), "" },
 	{ ONE("'expires':'2033-05-18T03:33:20Z'"), STORED(N_V, 2000000000, false, false, ""), "" },
+	{ ONE("'expires':'2000000000'"), STORED(N_V, 2000000000, false, false, ""), "" },
 
 	/* Selenium, CDP, Puppeteer and Playwright. */
 	{ ONE("'expiry':2000000000,'httpOnly':true,'sameSite':'lax'"),
@@ -79,6 +80,7 @@ static const struct {
 	{ ONE("'expires':253402300800"), STORED(N_V, 253402300799, false, false, ""), "expiry" },
 	{ ONE("'expires':1e999"), STORED(N_V, 253402300799, false, false, ""), "expiry" },
 	{ ONE("'sameSite':'None'"), PLAIN, "same_site" },
+	{ ONE("'sameSite':'Tight'"), PLAIN, "same_site_unknown" },
 	{ ONE("'name':'__host-n','domain':'.a.test','sameSite':'None'"),
 	  STORED(KEY("__host-n", "v", "a.test", "/"), -1, false, true, ",'sameSite':'None'"), "prefix" },
 	{ ONE("'name':'__Http-n','secure':true"),
@@ -173,14 +175,14 @@ static const char playwright_file[] = "{'cookies':[" STORED(
 	N_V, -1, true, true,
 	",'partitionKey':'https://b.test','_crHasCrossSiteAncestor':false") "],"
 									    "'origins':[{'origin':'http://"
-                                                                            "a.test','localStorage':[{'name':"
-                                                                            "'k\\u0000','value':'\\ud83d'}]},"
+									    "a.test','localStorage':[{'name':"
+									    "'k\\u0000','value':'\\ud83d'}]},"
 									    "{'origin':'https://"
-                                                                            "a.test','localStorage':[],'"
-                                                                            "sessionStorage':[{'name':'k','"
-                                                                            "value':'s'}],"
+									    "a.test','localStorage':[],'"
+									    "sessionStorage':[{'name':'k','"
+									    "value':'s'}],"
 									    "'indexedDB':[{'name':'db','"
-                                                                            "version':2," RECORDS "}]}]}\n";
+									    "version':2," RECORDS "}]}]}\n";
 
 TEST(playwright_file_comes_back_as_it_was)
 {
