@@ -97,7 +97,7 @@ describe("other tools' login files", () => {
     assert.equal((await next.cookies()).find(({ name }) => name === 'chip').partitionKey, 'https://shop.test');
   });
 
-  it("hand Playwright's IndexedDB back to it, beside sessionStorage that it does not know", async () => {
+  it("carry Playwright's IndexedDB to a browser and back, beside sessionStorage that it does not know", async () => {
     const { agent, browser } = await world.newTask();
     const origin = world.sites.origin();
     const [first, second] = [await browser.newContext(), await browser.newContext()];
@@ -113,9 +113,13 @@ describe("other tools' login files", () => {
     await world.api.commit({ session_storage: { [origin]: { step: '2' } } });
 
     assert.equal((await agent.run('import', file)).databases, 1);
-    await second.setStorageState(await dump(agent, 'playwright'));
+    await agent.begin();
+    assert.deepEqual(await inPage(browser.context), ['t-1', 5]);
+    await inPage(browser.context, 't-2');
+    await agent.finish();
 
-    assert.deepEqual(await inPage(second), ['t-1', 5]);
+    await second.setStorageState(await dump(agent, 'playwright'));
+    assert.deepEqual(await inPage(second), ['t-2', 5]);
   });
 
   it('carry a login from agent-browser to a browser, and back', async () => {

@@ -252,7 +252,7 @@ static const char stored[] =
 	"{'cookies':[" DUMPED ",{" N_V ",'name':'bad','value':'a\\nb'},{" N_V ",'name':'old','expires':1},"
 	"{" N_V ",'name':'wrong','secure':1}],"
 	"'indexed_db':{'http://a.test':{'blobs':{'version':1,'stores':[],'extended':true},'odd':7,"
-	"'plain':{'omitted':['k'],'version':1,'stores':[]}}}}";
+	"'plain':{'omitted':1,'version':1,'stores':[]}}}}";
 
 static const struct {
 	const char *format, *state, *file, *remarks;
