@@ -2,6 +2,8 @@ import assert from 'node:assert/strict';
 import path from 'node:path';
 import { describe, it } from 'node:test';
 import { fileURLToPath } from 'node:url';
+// The release that comes with Playwright MCP, which encodes records as the agent does. playwright-core's is older.
+import { chromium as newerPlaywright } from 'playwright';
 import { withAgentBrowser } from '../harness/agent-browser.js';
 import { titleAt } from '../harness/chromium.js';
 import { readText, scratchDir } from '../harness/files.js';
@@ -113,13 +115,17 @@ describe("other tools' login files", () => {
     await world.api.commit({ session_storage: { [origin]: { step: '2' } } });
 
     assert.equal((await agent.run('import', file)).databases, 1);
+    await second.setStorageState(await dump(agent, 'playwright'));
+    assert.deepEqual(await inPage(second), ['t-1', 5]);
+
     await agent.begin();
     assert.deepEqual(await inPage(browser.context), ['t-1', 5]);
     await inPage(browser.context, 't-2');
     await agent.finish();
 
-    await second.setStorageState(await dump(agent, 'playwright'));
-    assert.deepEqual(await inPage(second), ['t-2', 5]);
+    const newer = await newerPlaywright.connectOverCDP(browser.url);
+    const third = await newer.newContext({ storageState: await dump(agent, 'playwright') });
+    assert.deepEqual(await inPage(third).finally(() => newer.close()), ['t-2', 5]);
   });
 
   it('carry a login from agent-browser to a browser, and back', async () => {
