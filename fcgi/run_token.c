@@ -1,10 +1,9 @@
 #include "fcgi/run_token.h"
 
 #include "fcgi/base64.h"
+#include "lib/api.h"
 
 #include <sodium.h>
-
-#define PREFIX "asr_"
 
 void claims_clear(Claims *claims)
 {
@@ -24,7 +23,7 @@ void run_token_sign(const Keyring *keyring, const Claims *claims, Buffer *token)
 	json_encode_text_member(&json, "run_id", claims->run_id);
 	sites_write_names(&json, "sites", claims->sites);
 	buffer_add_text(&json, claims->read_only ? ",\"read_only\":true}" : "}");
-	buffer_add_text(token, PREFIX);
+	buffer_add_text(token, API_RUN_PREFIX);
 	base64_add(token, json.data, json.len);
 	seal_hash(keyring_current(keyring), buffer_span(token), signature, sizeof signature);
 	buffer_add_char(token, '.');
@@ -65,12 +64,13 @@ bool run_token_verify(const Keyring *keyring, const char *token, gint64 now_s, C
 	const char *dot = strchr(token, '.');
 	g_auto(Buffer) json = { 0 };
 
-	if (!dot || !g_str_has_prefix(token, PREFIX) ||
+	if (!dot || !g_str_has_prefix(token, API_RUN_PREFIX) ||
 	    !is_signed(keyring, span_between(token, dot), span_of(dot + 1)) ||
-	    !base64_decode(&json, span_between(token + strlen(PREFIX), dot)) ||
+	    !base64_decode(&json, span_between(token + strlen(API_RUN_PREFIX), dot)) ||
 	    !reader_document(buffer_span(&json), READER_MAX_DEPTH, read_claims, claims, NULL))
-		return problem_set(error, PROBLEM_UNAUTHORIZED,
-		                   "the run token is not one that this service made");
+		return problem_set(
+			error, PROBLEM_UNAUTHORIZED,
+			"the run token is not one that this service made, or its key has been retired");
 	return now_s < claims->expires_at ||
 	       problem_set(error, PROBLEM_UNAUTHORIZED, "the run token has expired");
 }

@@ -69,7 +69,9 @@ static bool retire(Store *store, GError **error)
 	if (!outwait_writers(store, error) || !sweep_profiles(store, refuse_old_key, NULL, NULL, error) ||
 	    !key_file_drop_old(store->keys, error))
 		return false;
-	printf("Deleted %u old keys from %s.\n", before - store->keys->keyring->len, store->keys->path);
+	printf("Deleted the old keys (%u) from %s.%s\n", before - store->keys->keyring->len,
+	       store->keys->path,
+	       store->keys->next ? " Its next key is not in use yet: run 'authstated rotate-key'." : "");
 	return true;
 }
 

@@ -14,5 +14,9 @@
 #define API_HEALTH "/healthz"
 #define API_METRICS "/metrics"
 
+/* How the tokens that authstated makes begin. */
+#define API_INTERNAL_PREFIX "ast_"
+#define API_RUN_PREFIX "asr_"
+
 /* The header of a host_too_large reply that names the host. */
 #define API_HOST_HEADER "X-Limited-Host"

@@ -139,14 +139,6 @@ void key_write(Buffer *out, const Entry *key)
 	buffer_printf(out, ",\"hasCrossSiteAncestor\":%s}", span_is(rest, "1") ? "true" : "false");
 }
 
-bool key_has_cookie_member(Span name)
-{
-	for (const Field *field = cookie_fields[KEY_ALONE]; field->name; field++)
-		if (json_is(name, field->name))
-			return true;
-	return false;
-}
-
 Span key_label(const Entry *key)
 {
 	Span rest = key->name;

@@ -28,9 +28,6 @@ bool key_set_scope(Key *key, Kind kind, Span string, GError **error);
 /* Appends the key's members, with no braces around them. */
 void key_write(Buffer *out, const Entry *key);
 
-/* Whether `name` (a JSON string) is one of the members that key_write() gives a cookie. */
-bool key_has_cookie_member(Span name);
-
 /* What a person calls the entry: a storage key, or a cookie's name. */
 Span key_label(const Entry *key);
 

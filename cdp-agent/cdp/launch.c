@@ -100,6 +100,13 @@ Launch *launch_start(const LaunchOptions *options, GError **error)
 	if (!program)
 		return NULL;
 
+	if (options->headed && !g_environ_getenv(options->environment, "DISPLAY") &&
+	    !g_environ_getenv(options->environment, "WAYLAND_DISPLAY")) {
+		problem_set(error, PROBLEM_INTERNAL,
+		            "there is no display for a window; set DISPLAY, or leave out --headed");
+		return NULL;
+	}
+
 	g_auto(GStrv) words = command_line(options, program);
 	g_autoptr(GSubprocessLauncher) launcher =
 		g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_SILENCE |

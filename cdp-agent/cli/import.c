@@ -105,6 +105,8 @@ static void print_text(const Format *format, const Transfer *transfer, const Rec
 		printf("imported %s (%s format): %zu new or changed, at version %" G_GINT64_FORMAT "\n",
 		       counts, format->name, receipt->changes, receipt->version);
 	fflush(stdout);
+	if (transfer->sites && !state_count(transfer->state))
+		command_say("the file has nothing to take for the sites that --site names");
 	remarks_say(transfer);
 	notes_say(receipt->notes);
 }

@@ -189,10 +189,12 @@ static bool commit_files(Desk *desk, Workdir *dir, Receipt *receipt, GError **er
 		             receipt);
 	} else if (receipt->changes) {
 		print_commit(settings, "committed",
-		             "committed as version %" G_GINT64_FORMAT ": %zu changes\n", receipt);
+		             "committed as version %" G_GINT64_FORMAT " (changes: %zu)\n", receipt);
 	} else {
 		print_commit(settings, "unchanged",
-		             "nothing to commit: no change since version %" G_GINT64_FORMAT "\n", receipt);
+		             "nothing to commit: no export has found a change since version %" G_GINT64_FORMAT
+		             "\n",
+		             receipt);
 	}
 	return true;
 }
@@ -210,7 +212,12 @@ bool command_commit(void *data, GError **error)
 		return false;
 	if (dir && workfiles_exist(dir))
 		return commit_files(&desk, dir, &receipt, error);
-	print_commit(settings, "no_files", "nothing to commit: there are no work files\n", &receipt);
+	if (!settings->call.json)
+		printf("%s: ", settings->dir);
+	print_commit(settings, "no_files",
+	             dir ? "nothing to commit: there are no work files\n"
+	                 : "nothing to commit: there is no such folder; check --dir\n",
+	             &receipt);
 	return true;
 }
 

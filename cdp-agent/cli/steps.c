@@ -178,8 +178,8 @@ static bool is_true(Span report, const char *member)
 
 static void print_counts(Span report)
 {
-	printf("%" G_GINT64_FORMAT " cookies, %" G_GINT64_FORMAT " storage keys, %" G_GINT64_FORMAT
-	       " changes not yet committed\n",
+	printf("cookies %" G_GINT64_FORMAT ", storage keys and databases %" G_GINT64_FORMAT
+	       ", uncommitted changes %" G_GINT64_FORMAT "\n",
 	       count_in(report, "cookies"), count_in(report, "storage_keys"), count_in(report, "unsent"));
 }
 

@@ -77,6 +77,17 @@ static const char *reply_header(SoupMessage *message, const char *name)
 	return soup_message_headers_get_one(soup_message_get_response_headers(message), name);
 }
 
+static const char *why_refused(const Client *client)
+{
+	if (client->credential.is_internal)
+		return g_str_has_prefix(client->authorization.data, API_RUN_PREFIX)
+		               ? "it is a run token, which goes in AUTHSTATE_RUN_TOKEN"
+		               : "it is not the internal token";
+	return g_str_has_prefix(client->authorization.data, "Bearer " API_INTERNAL_PREFIX)
+	               ? "it is an internal token, which goes in AUTHSTATE_TOKEN"
+	               : "the run token has expired, or is not this service's";
+}
+
 static void explain_refusal(const Client *client, SoupMessage *message, Span body, GError **error)
 {
 	g_autofree char *where = http_describe(client->address);
@@ -93,7 +104,10 @@ static void explain_refusal(const Client *client, SoupMessage *message, Span bod
 		            "what answers at %s (status %u) is not the service; check --url", where, status);
 	else if (problem == PROBLEM_UNAUTHORIZED)
 		problem_set(error, problem, "the service refused the token (%u): %s; check %s", status,
-		            detail, client->credential.variable);
+		            why_refused(client), client->credential.variable);
+	else if (problem == PROBLEM_NOT_FOUND)
+		problem_set(error, problem, "the service answered %u %s: %s; --url ends before " API_BASE,
+		            status, code, detail);
 	else
 		problem_set(error, problem, "the service answered %u %s: %s", status, code, detail);
 }

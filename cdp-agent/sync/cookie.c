@@ -25,19 +25,10 @@ bool cookie_is_garbled(const Entry *entry)
 
 void cookie_write_rekeyed(Buffer *out, const Entry *cookie, const Entry *key)
 {
-	Reader reader = reader_of(cookie->value);
-	Span name;
-
 	buffer_add_char(out, '{');
 	key_write(out, key);
-	for (reader_enter(&reader, JSON_OBJECT); reader_next_member(&reader, &name);) {
-		Span value = reader_take(&reader);
-
-		if (key_has_cookie_member(name))
-			continue;
-		buffer_add_comma(out);
-		buffer_add(out, span_between(name.data, value.data + value.len));
-	}
+	json_copy_members(out, cookie->value,
+	                  (const char *const[]){ "name", "domain", "path", "partitionKey", NULL });
 	buffer_add_char(out, '}');
 }
 

@@ -16,6 +16,7 @@ typedef struct {
 	Echoes *echoes;
 	State *todo;    /* storage areas to read */
 	State *resting; /* a nameless entry for each area that failed, with the time */
+	bool decided;   /* about its leftovers */
 } Context;
 
 struct Engine {
@@ -69,8 +70,9 @@ static Context *find_context(Engine *engine, const char *name)
 	LOCKED(&engine->work->lock);
 
 	context = g_new(Context, 1);
-	*context = (Context){ work_mirror(engine->work, name), signins_new(), echoes_new(), state_new(),
-		              state_new() };
+	*context = (Context){
+		work_mirror(engine->work, name), signins_new(), echoes_new(), state_new(), state_new(), false
+	};
 	g_hash_table_insert(engine->contexts, g_strdup(name), context);
 	return context;
 }
@@ -332,10 +334,30 @@ static Step work_off(Engine *engine, Context *context, Outcome *outcome, GError 
 	return STEP_DONE;
 }
 
+/* --adopt and --wipe are mostly given after a step has reported the leftovers. */
+static void decide_leftovers(Engine *engine, Context *context, Outcome *outcome)
+{
+	Work *work = engine->work;
+	g_autoptr(State) notes = state_new(), changed = state_new();
+	Intake intake = {
+		&work->ledger, engine->options.leftovers, engine->options.watched, work->now_ms(), notes,
+		changed
+	};
+	LOCKED(&work->lock);
+
+	mirror_decide_leftovers(context->mirror, &intake, work->notes);
+	work_note(work, notes, outcome->notes);
+	outcome->changes += state_count(changed);
+	work->unsaved = true;
+	context->decided = true;
+}
+
 static Step try_sync(Engine *engine, Context *context, Reach reach, Outcome *outcome, GError **error)
 {
 	Step step = begin(engine, context, outcome, error);
 
+	if (step == STEP_DONE && engine->options.leftovers != LEFTOVERS_KEEP && !context->decided)
+		decide_leftovers(engine, context, outcome);
 	if (step == STEP_DONE)
 		step = sync_area(engine, context, AREA_JAR, false, outcome, error);
 	if (step != STEP_DONE)

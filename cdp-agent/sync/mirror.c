@@ -252,6 +252,18 @@ bool mirror_absorb(Mirror *mirror, Area area, State *fresh, const Intake *intake
 	return true;
 }
 
+void mirror_decide_leftovers(Mirror *mirror, const Intake *intake, State *notes)
+{
+	STATE_FOR_EACH(entry, mirror->seen)
+		if (!state_find(mirror->given, entry) &&
+		    !ledger_wiped_since(intake->ledger, mirror->wipes, entry->scope))
+			take_leftover(mirror, entry, intake->leftovers, intake);
+	STATE_FOR_EACH(note, notes)
+		if (span_is(note->value, NOTE_LEFTOVER))
+			state_remove(notes, note);
+	mirror->reused &= intake->leftovers != LEFTOVERS_ADOPT;
+}
+
 void mirror_plan(Mirror *mirror, Area area, const State *working, const State *held, gint64 now_ms,
                  State *removals, State *puts)
 {

@@ -56,6 +56,9 @@ typedef struct {
  * changed. The ledger's wipes are caught up with when the jar is read, so that must come first. */
 bool mirror_absorb(Mirror *mirror, Area area, State *fresh, const Intake *intake);
 
+/* Adopts or wipes the leftovers that earlier reads only reported, and takes them out of `notes`. */
+void mirror_decide_leftovers(Mirror *mirror, const Intake *intake, State *notes);
+
 /* What to write to an area that has been met, to bring it in step. Keys in `held` are left as they are. */
 void mirror_plan(Mirror *mirror, Area area, const State *working, const State *held, gint64 now_ms,
                  State *removals, State *puts);

@@ -56,3 +56,19 @@ export function printTable(title, rows) {
   const [head, ...body] = rows.map(line);
   console.log(['', title, '', head, line(widths.map((width) => '-'.repeat(width))), ...body, ''].join('\n'));
 }
+
+/** Prints the samples that are kept under [site count, step], and 'cdp-agent' or 'Playwright'. */
+export function printBesidePlaywright(samples, { rounds, siteCounts, steps }) {
+  const names = ['cdp-agent', 'Playwright'];
+  printTable(`Milliseconds: median (range) of ${rounds}, with 20 keys and 10 cookies to a site`, [
+    ['Sites', 'Step', ...names, 'Times faster'],
+    ...siteCounts.flatMap((count) =>
+      Object.entries(steps).map(([step, title]) => [
+        `${count}`,
+        title,
+        ...names.map((name) => samples.describe([count, step], name)),
+        ratio(samples.median([count, step], 'Playwright'), samples.median([count, step], 'cdp-agent')),
+      ]),
+    ),
+  ]);
+}

@@ -8,7 +8,7 @@ import { program } from '../harness/programs.js';
 import { Sites } from '../harness/sites.js';
 import { Stack } from '../harness/stack.js';
 import { times } from '../harness/state.js';
-import { Samples, inRounds, printTable, ratio, timed } from './figures.js';
+import { Samples, inRounds, printBesidePlaywright, printTable, timed } from './figures.js';
 import { SIZES, asPlaywrightState, stateOfOrigins, stateOfSize, storageOfPlaywright } from './states.js';
 
 const FULL = { rounds: 5, siteCounts: [10, 50, 200] };
@@ -104,17 +104,7 @@ export async function measure({ short }) {
   await world.sites.stop();
   await world.stack.stop();
 
-  printTable(`Milliseconds: median (range) of ${rounds}, with 20 keys and 10 cookies to a site`, [
-    ['Sites', 'Step', ...names, 'Times faster'],
-    ...siteCounts.flatMap((count) =>
-      Object.entries(STEPS).map(([step, title]) => [
-        `${count}`,
-        title,
-        ...names.map((name) => samples.describe([count, step], name)),
-        ratio(samples.median([count, step], 'Playwright'), samples.median([count, step], 'cdp-agent')),
-      ]),
-    ),
-  ]);
+  printBesidePlaywright(samples, { rounds, siteCounts, steps: STEPS });
   printTable('cdp-agent alone', [
     ['Measure', 'Median (range)'],
     ...ORIGIN_COUNTS.map((count) => [

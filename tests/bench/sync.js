@@ -5,7 +5,7 @@ import { Chromium } from '../harness/chromium.js';
 import { Sites } from '../harness/sites.js';
 import { Stack } from '../harness/stack.js';
 import { times, valuesOf } from '../harness/state.js';
-import { Samples, inRounds, printTable, ratio, timed } from './figures.js';
+import { Samples, inRounds, printBesidePlaywright, timed } from './figures.js';
 import { asPlaywrightState, stateOfOrigins, storageOfPlaywright } from './states.js';
 
 const FULL = { rounds: 5, siteCounts: [10, 50] };
@@ -80,15 +80,5 @@ export async function measure({ short }) {
   await world.sites.stop();
   await world.stack.stop();
 
-  printTable(`Milliseconds: median (range) of ${rounds}, with 20 keys and 10 cookies to a site`, [
-    ['Sites', 'Step', ...names, 'Times faster'],
-    ...siteCounts.flatMap((count) =>
-      Object.entries(STEPS).map(([step, title]) => [
-        `${count}`,
-        title,
-        ...names.map((name) => samples.describe([count, step], name)),
-        ratio(samples.median([count, step], 'Playwright'), samples.median([count, step], 'cdp-agent')),
-      ]),
-    ),
-  ]);
+  printBesidePlaywright(samples, { rounds, siteCounts, steps: STEPS });
 }

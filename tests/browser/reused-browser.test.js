@@ -133,6 +133,25 @@ describe('a browser that already holds something', () => {
     assert.deepEqual(await world.api.storage(), { [world.sites.origin()]: { token: 'new' } });
   });
 
+  for (const flag of ['--adopt', '--wipe']) {
+    it(`follows ${flag} that is given after the leftovers were reported`, async () => {
+      const { agent, browser } = await world.newTask();
+      const origin = world.sites.origin();
+      const left = [{ sid: 'left' }, { token: 'left' }];
+      await browser.setCookies(cookie('sid', 'left'));
+      await browser.setStorage(origin, left[1]);
+      assert.deepEqual(reasonsIn(await agent.begin()), { sid: 'leftover', token: 'leftover' });
+
+      await agent.run('inject', flag);
+
+      assert.deepEqual(reasonsIn(await agent.run('status')), {});
+      await agent.finish();
+      const expected = flag === '--adopt' ? left : [{}, {}];
+      assert.deepEqual([await browser.cookies(), await browser.storage(origin)], expected);
+      assert.deepEqual([await world.api.cookies(), (await world.api.storage())[origin] ?? {}], expected);
+    });
+  }
+
   it('does not undo a clear from its profile on disk', async () => {
     const { agent, browser } = await world.begunTask(session('1', { expires: inDays(1) }));
     await agent.run('clear');

@@ -73,7 +73,7 @@ describe('changing the master key', () => {
     });
 
     assert.match(await succeed('rotate-key'), /sealed with the current key/);
-    assert.match(await succeed('rotate-key', '--retire'), /^Deleted 1 old keys/);
+    assert.match(await succeed('rotate-key', '--retire'), /^Deleted the old keys \(1\) from \S+\n$/);
     assert.deepEqual(await api.cookies(), { sid: '1' });
   });
 

@@ -84,7 +84,6 @@ TEST(label_and_partition_are_parts_of_the_key)
 	assert_text(key_label(&partitioned.entry), "sid");
 	ck_assert_uint_eq(key_partition(&plain.entry).len, 0);
 	ck_assert_uint_gt(key_partition(&partitioned.entry).len, 0);
-	ck_assert(key_has_cookie_member(JSON("'partitionKey'")) && !key_has_cookie_member(JSON("'value'")));
 }
 
 TEST(scope_of_one_kind_is_not_reused_for_another)
