@@ -4,7 +4,7 @@ EXTRA_DIST += \
 	package.json package-lock.json \
 	README.md docs \
 	scripts/check scripts/demo scripts/fuzz scripts/lib scripts/quickstart \
-	tests/bench tests/browser tests/harness tests/install tests/service tests/smoke
+	tests/bench tests/browser tests/harness tests/install tests/service tests/smoke tests/tools
 
 .PHONY: bench print-cflags
 

@@ -34,6 +34,8 @@ has_package() {
 	man-db) has_program man ;;
 	systemd) has_program systemd-analyze ;;
 	procps) has_program ps ;;
+	python3-doc) [[ -f /usr/share/doc/python3/html/search.html ]] ;;
+	python3-django) /usr/bin/python3 -c 'import django' 2>/dev/null ;;
 	nodejs) has_program node ;;
 	*) has_program "$1" ;;
 	esac

@@ -3,8 +3,7 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { Agent } from '../harness/agent.js';
 import { Chromium, writeStorage } from '../harness/chromium.js';
-import { readText } from '../harness/files.js';
-import { program } from '../harness/programs.js';
+import { program, residentMiB } from '../harness/programs.js';
 import { Sites } from '../harness/sites.js';
 import { Stack } from '../harness/stack.js';
 import { times } from '../harness/state.js';
@@ -32,7 +31,7 @@ const CONTENDERS = {
       start: async () => (resident = await agent.reside()),
       checkpoint: () => agent.run('export'),
       saved: async () => (await api.snapshot()).state.local_storage,
-      residentMiB: () => Number(/VmRSS:\s*(\d+)/.exec(readText(`/proc/${resident.pid}/status`))[1]) / 1024,
+      residentMiB: () => residentMiB(resident.pid),
       stop: () => resident.stop(),
     };
   },

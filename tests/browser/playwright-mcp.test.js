@@ -6,10 +6,9 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { scratchDir } from '../harness/files.js';
 import { useTasks } from '../harness/fixtures.js';
-import { cleanEnv } from '../harness/programs.js';
+import { cleanEnv, needsNode20 } from '../harness/programs.js';
 
 const SERVER = fileURLToPath(new URL('../../node_modules/@playwright/mcp/cli.js', import.meta.url));
-const NEEDS_NEWER_NODE = Number.parseInt(process.versions.node) < 20 && 'Playwright MCP needs Node 20';
 
 /** Runs `action` as one session of an agent that has Playwright MCP and our hooks. It gets a function that calls a tool. */
 async function inSession({ agent, browser }, action) {
@@ -47,7 +46,7 @@ async function inSession({ agent, browser }, action) {
   }
 }
 
-describe('Playwright MCP with the hooks around each call', { skip: NEEDS_NEWER_NODE }, () => {
+describe('Playwright MCP with the hooks around each call', { skip: needsNode20('Playwright MCP') }, () => {
   const world = useTasks();
 
   // Each begins a task, and gives it with the function that ends it.

@@ -17,6 +17,11 @@ const FAULT_REPORT = /\w+Sanitizer|: runtime error: |-(CRITICAL|WARNING) \*\*/;
 
 export const isRoot = process.getuid() === 0;
 
+/** For a test's `skip`: on an older Node, the reason why `what` cannot run. */
+export function needsNode20(what) {
+  return Number.parseInt(process.versions.node) < 20 && `${what} needs Node 20`;
+}
+
 /** Where one of the project's programs is: in AUTHSTATE_BIN, or else in build/dev/bin. */
 export function program(name) {
   return path.join(binDir, name);
@@ -87,6 +92,11 @@ export function assertRefusal(result, status, pattern) {
 /** The ids of a single-threaded process's children. */
 export function childrenOf(pid) {
   return readText(`/proc/${pid}/task/${pid}/children`).split(' ').filter(Boolean).map(Number);
+}
+
+/** A process's resident memory. */
+export function residentMiB(pid) {
+  return Number(/VmRSS:\s*(\d+)/.exec(readText(`/proc/${pid}/status`))[1]) / 1024;
 }
 
 /** Whether a process exists and is more than an exit status waiting to be collected. */

@@ -6,6 +6,7 @@ import { scratchDir } from './files.js';
 import { output } from './programs.js';
 import { close, listen } from './server.js';
 import { times } from './state.js';
+import { waitFor } from './wait.js';
 
 let certificate;
 
@@ -55,6 +56,18 @@ export class Sites {
     return origin + route;
   }
 
+  /** A `url` that is not answered until `release(reply)`. `reached()` waits for a request to it. */
+  hold(origin = this.origin()) {
+    let release;
+    let asked = false;
+    const reply = new Promise((resolve) => (release = resolve));
+    const url = this.serve(origin, () => {
+      asked = true;
+      return reply;
+    });
+    return { url, release, reached: () => waitFor(`a request for ${url}`, () => asked) };
+  }
+
   /** The address of a page that sends these Set-Cookie lines. */
   settingCookies(origin, ...lines) {
     return this.serve(origin, { headers: { 'Set-Cookie': lines } });
@@ -93,10 +106,10 @@ export class Sites {
     return cookie ? cookie.split('; ').sort() : [];
   }
 
-  #answer(request, response) {
+  async #answer(request, response) {
     const reply = this.#replies.get(request.url.split('?')[0]) ?? {};
-    const { status = 200, headers = {}, html = '', body } = typeof reply === 'function' ? reply(request) : reply;
     this.requests.push({ host: request.headers.host, path: request.url, cookie: request.headers.cookie });
+    const { status = 200, headers = {}, html = '', body } = typeof reply === 'function' ? await reply(request) : reply;
     response.writeHead(status, { 'Content-Type': 'text/html', 'Cache-Control': 'no-store', ...headers });
     // The icon keeps the browser from asking for one later. With a Buffer, Node sends headers as Latin-1.
     response.end(Buffer.from(body ?? `<!doctype html><link rel="icon" href="data:,">${html}`));
