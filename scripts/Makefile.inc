@@ -4,7 +4,8 @@ EXTRA_DIST += \
 	package.json package-lock.json \
 	README.md docs \
 	scripts/check scripts/demo scripts/fuzz scripts/lib scripts/quickstart \
-	tests/bench tests/browser tests/harness tests/install tests/service tests/smoke tests/tools
+	tests/bench tests/browser tests/harness tests/install tests/service tests/smoke tests/tools \
+	tests/peers/.npmrc tests/peers/package.json tests/peers/package-lock.json
 
 .PHONY: bench print-cflags
 

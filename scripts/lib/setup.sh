@@ -65,13 +65,18 @@ install_packages() {
 	fi
 }
 
-# The same, followed by the Node modules of the tests, benchmarks and linters.
+# install_modules DIR: installs the Node modules that DIR's lock file names.
+install_modules() {
+	if [[ ! $1/node_modules/.package-lock.json -nt $1/package-lock.json ]]; then
+		say "Installing the Node modules of $1/package.json"
+		env -C "$1" npm ci --no-audit --no-fund
+	fi
+}
+
+# install_packages, followed by the Node modules of the tests, benchmarks and linters.
 install_packages_and_modules() {
 	install_packages nodejs npm "$@"
-	if [[ ! node_modules/.package-lock.json -nt package-lock.json ]]; then
-		say "Installing the Node modules"
-		npm ci --no-audit --no-fund
-	fi
+	install_modules .
 }
 
 # configure_tree NAME [OPTION...]: configures build/NAME, unless it has these options already.

@@ -1,0 +1,126 @@
+// The browser MCP servers that are compared, each attached to a Chromium and driven by the official client.
+//
+// Each gives `call(name, args)`, which must succeed and gives {text, image}; `pids()`, its processes without the
+// browser's; `stop()`; `refIn(snapshot, role, name)`; and one function for each step.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { atExit } from '../harness/cleanup.js';
+import { readText, scratchDir } from '../harness/files.js';
+import { Mcp, allEnded, connectTo, refIn } from '../harness/mcp.js';
+import { cleanEnv, isAlive, output } from '../harness/programs.js';
+
+export const VIEWPORT = { width: 1280, height: 800 };
+
+const NO_REPORTING = {
+  AGENT_BROWSER_NO_VERSION_CHECK: '1',
+  CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS: '1',
+  CHROME_DEVTOOLS_MCP_NO_USAGE_STATISTICS: '1',
+  DO_NOT_TRACK: '1',
+};
+
+const here = (file) => fileURLToPath(new URL(file, import.meta.url));
+
+async function connect(server) {
+  const { client, send, pid } = await connectTo(server);
+  async function call(name, args) {
+    const { content, isError } = await send(name, args);
+    const [text, image] = ['text', 'image'].map((type) => content.find((block) => block.type === type));
+    assert.ok(!isError, `${name} failed: ${text?.text}`);
+    return { text: text.text, image };
+  }
+  return { client, call, pid, pids: () => [pid], stop: () => client.close() };
+}
+
+function peer(command, args, env) {
+  const cwd = scratchDir();
+  return { command, args, cwd, env: cleanEnv({ HOME: cwd, TMPDIR: cwd, ...NO_REPORTING, ...env }) };
+}
+
+/** For a peer whose snapshots give a ref as the first group of `pattern`. */
+function refsLike(pattern) {
+  return (snapshot, role, name) => pattern.exec(snapshot.split('\n').find((line) => line.includes(`${role} "${name}"`)))[1];
+}
+
+export const SERVERS = {
+  async 'cdp-agent'(browser, api) {
+    const mcp = new Mcp({ api, browser });
+    const link = await connect(mcp.server);
+    const pids = async () => [link.pid, (await mcp.status()).pid];
+    return {
+      ...link,
+      pids,
+      refIn,
+      stop: async () => allEnded(await pids().finally(link.stop)),
+      navigate: (url) => link.call('browser_navigate', { url }),
+      snapshot: () => link.call('browser_snapshot', {}),
+      click: (ref) => link.call('browser_click_ref', { ref }),
+      fill: (ref, text) => link.call('browser_fill', { ref, text }),
+      evaluate: (expression) => link.call('browser_evaluate', { expression }),
+      screenshot: () => link.call('browser_screenshot', { inline: true }),
+    };
+  },
+
+  async 'Playwright MCP'(browser) {
+    const cli = here('../../node_modules/@playwright/mcp/cli.js');
+    const link = await connect(peer(process.execPath, [cli, '--cdp-endpoint', browser.url]));
+    await link.call('browser_resize', VIEWPORT);
+    return {
+      ...link,
+      refIn: refsLike(/ref=(\w+)/),
+      navigate: (url) => link.call('browser_navigate', { url }),
+      snapshot: () => link.call('browser_snapshot', {}),
+      click: (target) => link.call('browser_click', { target }),
+      fill: (target, text) => link.call('browser_type', { target, text }),
+      evaluate: (expression) => link.call('browser_evaluate', { function: `() => ${expression}` }),
+      screenshot: () => link.call('browser_take_screenshot', { type: 'png', scale: 'css' }),
+    };
+  },
+
+  async 'chrome-devtools-mcp'(browser) {
+    const cli = here('../peers/node_modules/chrome-devtools-mcp/out/Default/gen/src/bin/chrome-devtools-mcp.js');
+    const args = [cli, '--browser-url', browser.url, '--no-usage-statistics', '--no-performance-crux'];
+    const link = await connect(peer(process.execPath, args));
+    const pageId = Number(/^(\d+): /m.exec((await link.call('list_pages', {})).text)[1]);
+    const onPage = (name, members) => link.call(name, { pageId, ...members });
+    await onPage('resize_page', VIEWPORT);
+    return {
+      ...link,
+      refIn: refsLike(/uid=(\w+)/),
+      navigate: (url) => onPage('navigate_page', { type: 'url', url }),
+      snapshot: () => onPage('take_snapshot'),
+      click: (uid) => onPage('click', { uid }),
+      fill: (uid, value) => onPage('fill', { uid, value }),
+      evaluate: (expression) => onPage('evaluate_script', { function: `() => ${expression}` }),
+      screenshot: () => onPage('take_screenshot', { format: 'png' }),
+    };
+  },
+
+  async 'agent-browser'(browser) {
+    // The program itself, so that its Node launcher adds neither time nor memory.
+    const program = here(`../peers/node_modules/agent-browser/bin/agent-browser-linux-${process.arch}`);
+    const sockets = scratchDir();
+    const server = peer(program, ['mcp'], { AGENT_BROWSER_CDP: browser.url, AGENT_BROWSER_SOCKET_DIR: sockets });
+    fs.chmodSync(program, 0o755);
+    // Its first command starts a daemon, which would outlive the server.
+    await output(program, ['set', 'viewport', `${VIEWPORT.width}`, `${VIEWPORT.height}`], server);
+    const daemon = Number(readText(path.join(sockets, 'default.pid')));
+    const endDaemon = () => isAlive(daemon) && process.kill(daemon, 'SIGKILL');
+    const forget = atExit(endDaemon);
+    const link = await connect(server);
+    return {
+      ...link,
+      pids: () => [link.pid, daemon],
+      stop: () => link.stop().then(endDaemon).then(forget),
+      refIn: refsLike(/ref=(\w+)/),
+      navigate: (url) => link.call('agent_browser_open', { url }),
+      // By default it leaves out the page's text, which the others give.
+      snapshot: () => link.call('agent_browser_snapshot', { interactive: false }),
+      click: (ref) => link.call('agent_browser_click', { selector: `@${ref}` }),
+      fill: (ref, text) => link.call('agent_browser_fill', { selector: `@${ref}`, text }),
+      evaluate: (script) => link.call('agent_browser_eval', { script }),
+      screenshot: () => link.call('agent_browser_screenshot', { format: 'png' }),
+    };
+  },
+};
