@@ -199,6 +199,9 @@ nodist_libagent_a_SOURCES = agent_scripts.c
 bin_PROGRAMS += bin/cdp-agent
 bin_cdp_agent_SOURCES = cdp-agent/main.c
 bin_cdp_agent_LDADD = $(agent_libs)
+if THREAD_SANITIZER
+bin_cdp_agent_SOURCES += tests/threads/glib_order.c
+endif
 
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = scripts/completion/cdp-agent

@@ -17,7 +17,7 @@ AC_ARG_ENABLE([service], [AS_HELP_STRING([--disable-service], [leave out authsta
 AC_ARG_ENABLE([agent], [AS_HELP_STRING([--disable-agent], [leave out cdp-agent, and its need for libsoup])],
               [], [enable_agent=yes])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors])])
-AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan])])
+AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers@<:@=thread@:>@], [build with ASan and UBSan, or with TSan])])
 AC_ARG_ENABLE([fuzzers], [AS_HELP_STRING([--enable-fuzzers], [link the targets in tests/fuzz with libFuzzer (needs clang)])])
 
 PKG_CHECK_MODULES([BASE], [glib-2.0 >= 2.70 json-c libsodium])
@@ -30,6 +30,7 @@ PROJECT_CFLAGS="$PROJECT_CFLAGS -Wmissing-prototypes"
 AS_IF([test "$enable_werror" = yes], [PROJECT_CFLAGS="$PROJECT_CFLAGS -Werror"])
 AS_IF([test "$enable_sanitizers" = yes],
       [PROJECT_CFLAGS="$PROJECT_CFLAGS -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"])
+AS_IF([test "$enable_sanitizers" = thread], [PROJECT_CFLAGS="$PROJECT_CFLAGS -fsanitize=thread"])
 AS_IF([test "$enable_fuzzers" = yes], [PROJECT_CFLAGS="$PROJECT_CFLAGS -fsanitize=fuzzer-no-link"])
 AC_SUBST([FUZZER_LIBS], [-fsanitize=fuzzer])
 AC_SUBST([PROJECT_CFLAGS])
@@ -42,8 +43,8 @@ AC_DEFUN([ADD_IF_SUPPORTED], [
   AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <string.h>]])], [$1="$$1 $2"; AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no])])
   CFLAGS=$saved_CFLAGS
 ])
-dnl A packager's own level of fortification stands, and ASan cannot see into fortified calls.
-AS_CASE(["$enable_sanitizers $CPPFLAGS $CFLAGS"], [yes*|*_FORTIFY_SOURCE*], [],
+dnl A packager's own level of fortification stands, and sanitizers cannot see into fortified calls.
+AS_CASE(["$enable_sanitizers $CPPFLAGS $CFLAGS"], [yes*|thread*|*_FORTIFY_SOURCE*], [],
         [ADD_IF_SUPPORTED([HARDENING_CFLAGS], [-D_FORTIFY_SOURCE=2])])
 ADD_IF_SUPPORTED([HARDENING_CFLAGS], [-fstack-protector-strong])
 ADD_IF_SUPPORTED([HARDENING_CFLAGS], [-fstack-clash-protection])
@@ -56,6 +57,7 @@ AC_SUBST([HARDENING_LDFLAGS])
 
 AM_CONDITIONAL([SERVICE], [test "$enable_service" = yes])
 AM_CONDITIONAL([AGENT], [test "$enable_agent" = yes])
+AM_CONDITIONAL([THREAD_SANITIZER], [test "$enable_sanitizers" = thread])
 AM_CONDITIONAL([FUZZERS], [test "$enable_fuzzers" = yes])
 AM_CONDITIONAL([UNIT_TESTS], [test "$have_check" = yes])
 

@@ -5,7 +5,7 @@ EXTRA_DIST += \
 	README.md docs \
 	scripts/check scripts/demo scripts/fuzz scripts/lib scripts/quickstart \
 	tests/bench tests/browser tests/harness tests/install tests/service tests/smoke tests/tools \
-	tests/peers/.npmrc tests/peers/package.json tests/peers/package-lock.json
+	tests/peers/.npmrc tests/peers/package.json tests/peers/package-lock.json tests/threads/suppressions
 
 .PHONY: bench print-cflags
 
