@@ -4,17 +4,15 @@
 // browser's; `stop()`; `refIn(snapshot, role, name)`; and one function for each step.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import path from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { atExit } from '../harness/cleanup.js';
-import { readText, scratchDir } from '../harness/files.js';
+import { startAgentBrowser } from '../harness/agent-browser.js';
+import { scratchDir } from '../harness/files.js';
 import { Mcp, allEnded, connectTo, refIn } from '../harness/mcp.js';
-import { cleanEnv, isAlive, output } from '../harness/programs.js';
+import { cleanEnv } from '../harness/programs.js';
 
 export const VIEWPORT = { width: 1280, height: 800 };
 
 const NO_REPORTING = {
-  AGENT_BROWSER_NO_VERSION_CHECK: '1',
   CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS: '1',
   CHROME_DEVTOOLS_MCP_NO_USAGE_STATISTICS: '1',
   DO_NOT_TRACK: '1',
@@ -40,7 +38,8 @@ function peer(command, args, env) {
 
 /** For a peer whose snapshots give a ref as the first group of `pattern`. */
 function refsLike(pattern) {
-  return (snapshot, role, name) => pattern.exec(snapshot.split('\n').find((line) => line.includes(`${role} "${name}"`)))[1];
+  return (snapshot, role, name) =>
+    pattern.exec(snapshot.split('\n').find((line) => line.includes(`${role} "${name}"`)))[1];
 }
 
 export const SERVERS = {
@@ -100,19 +99,14 @@ export const SERVERS = {
   async 'agent-browser'(browser) {
     // The program itself, so that its Node launcher adds neither time nor memory.
     const program = here(`../peers/node_modules/agent-browser/bin/agent-browser-linux-${process.arch}`);
-    const sockets = scratchDir();
-    const server = peer(program, ['mcp'], { AGENT_BROWSER_CDP: browser.url, AGENT_BROWSER_SOCKET_DIR: sockets });
     fs.chmodSync(program, 0o755);
-    // Its first command starts a daemon, which would outlive the server.
-    await output(program, ['set', 'viewport', `${VIEWPORT.width}`, `${VIEWPORT.height}`], server);
-    const daemon = Number(readText(path.join(sockets, 'default.pid')));
-    const endDaemon = () => isAlive(daemon) && process.kill(daemon, 'SIGKILL');
-    const forget = atExit(endDaemon);
-    const link = await connect(server);
+    const { command, env, daemon, stop } = await startAgentBrowser(browser, program);
+    await command('set', 'viewport', `${VIEWPORT.width}`, `${VIEWPORT.height}`);
+    const link = await connect(peer(program, ['mcp'], { ...env, AGENT_BROWSER_CDP: `${browser.port}` }));
     return {
       ...link,
       pids: () => [link.pid, daemon],
-      stop: () => link.stop().then(endDaemon).then(forget),
+      stop: () => link.stop().then(stop),
       refIn: refsLike(/ref=(\w+)/),
       navigate: (url) => link.call('agent_browser_open', { url }),
       // By default it leaves out the page's text, which the others give.

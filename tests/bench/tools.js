@@ -65,7 +65,9 @@ async function largePass(server, { docs }, step, pass) {
 async function takeTurn(name, world, { smallPasses, largePasses }) {
   const { samples, stack, sites } = world;
   const api = stack.newUser();
-  await api.commit(stateOfSize(SIZES.S, (count) => times(count, (index) => sites.origin(`site${index}.test`, 'https'))));
+  await api.commit(
+    stateOfSize(SIZES.S, (count) => times(count, (index) => sites.origin(`site${index}.test`, 'https'))),
+  );
   const browser = await Chromium.start({ attach: false });
   const server = await SERVERS[name](browser, api);
 
@@ -105,7 +107,8 @@ export async function measure({ short }) {
   await Promise.all([world.docs.stop(), world.sites.stop(), world.stack.stop()]);
 
   const figures = (row) => names.map((name) => samples.describe(row, name));
-  const fastestPeer = (row) => Math.min(...names.filter((name) => name !== OURS).map((name) => samples.median(row, name)));
+  const fastestPeer = (row) =>
+    Math.min(...names.filter((name) => name !== OURS).map((name) => samples.median(row, name)));
   printTable(`Microseconds: median (range) over ${plan.rounds} rounds, each server with its default settling`, [
     ['Step', ...names, 'Times faster than the fastest peer', 'Target'],
     ...Object.entries(TARGETS).map(([row, target]) => [

@@ -6,7 +6,10 @@ import { REVISIONS, useMcp, useSites } from '../harness/mcp.js';
 
 /** Accepts a question, ticking whatever boxes its form has. */
 function yes({ requestedSchema }) {
-  return { action: 'accept', content: Object.fromEntries(Object.keys(requestedSchema.properties).map((key) => [key, true])) };
+  return {
+    action: 'accept',
+    content: Object.fromEntries(Object.keys(requestedSchema.properties).map((key) => [key, true])),
+  };
 }
 
 describe('consent', () => {

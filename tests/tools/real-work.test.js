@@ -92,7 +92,9 @@ describe("Django's admin site", () => {
 
     const reply = await second.call('browser_navigate', { url: `${admin.url}auth/group/` });
     assert.match(field(reply, 'Title'), /^Select group to change/);
-    await second.call('browser_click_ref', { ref: refIn(await second.call('browser_snapshot_refs'), 'link', 'Editors') });
+    await second.call('browser_click_ref', {
+      ref: refIn(await second.call('browser_snapshot_refs'), 'link', 'Editors'),
+    });
     await second.call('browser_wait', { selector: '#id_permissions_to' });
     assert.match(await second.evaluate('id_permissions_to.textContent'), /Can view user/);
   });
