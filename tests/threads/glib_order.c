@@ -2,7 +2,9 @@
  *
  * GLib is not instrumented and locks with futexes, so ThreadSanitizer cannot see the order that it gives to
  * threads. Each function here stands in front of GLib's own, and declares the order that the manual promises
- * for it. */
+ * for it.
+ *
+ * The sanitizer holds a signal back while a thread waits on a futex, so such a build may not hear SIGTERM. */
 #include <dlfcn.h>
 #include <glib.h>
 #include <sanitizer/tsan_interface.h>
