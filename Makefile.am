@@ -127,9 +127,15 @@ endif
 agent_libs = libagent.a libauthstate.a $(AGENT_LIBS) $(BASE_LIBS)
 agent_scripts = \
 	$(srcdir)/cdp-agent/cdp/keeper.sh \
+	$(srcdir)/cdp-agent/session/actions.js \
+	$(srcdir)/cdp-agent/session/invoke.js \
+	$(srcdir)/cdp-agent/session/kit.js \
+	$(srcdir)/cdp-agent/session/outline.js \
+	$(srcdir)/cdp-agent/session/roles.js \
 	$(srcdir)/cdp-agent/sync/clone_codec.js \
 	$(srcdir)/cdp-agent/sync/databases.js \
-	$(srcdir)/cdp-agent/sync/preload.js
+	$(srcdir)/cdp-agent/sync/preload.js \
+	$(srcdir)/cdp-agent/tools/present.js
 EXTRA_DIST += $(agent_scripts)
 
 if AGENT
@@ -142,6 +148,7 @@ libagent_a_SOURCES = \
 	cdp-agent/cdp/http.c cdp-agent/cdp/http.h \
 	cdp-agent/cdp/io.c cdp-agent/cdp/io.h \
 	cdp-agent/cdp/launch.c cdp-agent/cdp/launch.h \
+	cdp-agent/cdp/pipe.c cdp-agent/cdp/pipe.h \
 	cdp-agent/cdp/script.c cdp-agent/cdp/script.h \
 	cdp-agent/cdp/targets.c cdp-agent/cdp/targets.h \
 	cdp-agent/cli/child.c cdp-agent/cli/child.h \
@@ -153,8 +160,9 @@ libagent_a_SOURCES = \
 	cdp-agent/cli/import.c \
 	cdp-agent/cli/ls.c \
 	cdp-agent/cli/manager.c \
+	cdp-agent/cli/mcp.c \
 	cdp-agent/cli/remarks.c cdp-agent/cli/remarks.h \
-	cdp-agent/cli/run.c \
+	cdp-agent/cli/run.c cdp-agent/cli/run.h \
 	cdp-agent/cli/settings.c cdp-agent/cli/settings.h \
 	cdp-agent/cli/steps.c cdp-agent/cli/steps.h \
 	cdp-agent/formats/dialects.c cdp-agent/formats/dialects.h \
@@ -164,11 +172,29 @@ libagent_a_SOURCES = \
 	cdp-agent/formats/netscape.c cdp-agent/formats/netscape.h \
 	cdp-agent/formats/playwright.c cdp-agent/formats/playwright.h \
 	cdp-agent/formats/transfer.c cdp-agent/formats/transfer.h \
+	cdp-agent/guard/address.c cdp-agent/guard/address.h \
+	cdp-agent/guard/caller.h \
+	cdp-agent/guard/consent.c cdp-agent/guard/consent.h \
 	cdp-agent/hub/courier.c cdp-agent/hub/courier.h \
 	cdp-agent/hub/door.c cdp-agent/hub/door.h \
 	cdp-agent/hub/order.c cdp-agent/hub/order.h \
 	cdp-agent/hub/pilot.c cdp-agent/hub/pilot.h \
 	cdp-agent/hub/resident.c cdp-agent/hub/resident.h \
+	cdp-agent/hub/usher.c cdp-agent/hub/usher.h \
+	cdp-agent/mcp/relay.c cdp-agent/mcp/relay.h \
+	cdp-agent/mcp/rpc.c cdp-agent/mcp/rpc.h \
+	cdp-agent/mcp/server.c cdp-agent/mcp/server.h \
+	cdp-agent/session/conversation.c cdp-agent/session/conversation.h \
+	cdp-agent/session/downloads.c cdp-agent/session/downloads.h \
+	cdp-agent/session/element.c cdp-agent/session/element.h \
+	cdp-agent/session/frame.c cdp-agent/session/frame.h \
+	cdp-agent/session/host.h \
+	cdp-agent/session/input.c cdp-agent/session/input.h \
+	cdp-agent/session/page.c cdp-agent/session/page.h \
+	cdp-agent/session/page_events.c \
+	cdp-agent/session/session.c cdp-agent/session/session.h \
+	cdp-agent/session/task.c cdp-agent/session/task.h \
+	cdp-agent/session/workspace.c cdp-agent/session/workspace.h \
 	cdp-agent/sync/alias.c cdp-agent/sync/alias.h \
 	cdp-agent/sync/browser.h \
 	cdp-agent/sync/chromium.c cdp-agent/sync/chromium.h \
@@ -193,7 +219,16 @@ libagent_a_SOURCES = \
 	cdp-agent/sync/vault.c cdp-agent/sync/vault.h \
 	cdp-agent/sync/work.c cdp-agent/sync/work.h \
 	cdp-agent/sync/workdir.c cdp-agent/sync/workdir.h \
-	cdp-agent/sync/workfiles.c cdp-agent/sync/workfiles.h
+	cdp-agent/sync/workfiles.c cdp-agent/sync/workfiles.h \
+	cdp-agent/tools/act.c \
+	cdp-agent/tools/dispatch.c cdp-agent/tools/dispatch.h \
+	cdp-agent/tools/handlers.h \
+	cdp-agent/tools/manage.c \
+	cdp-agent/tools/navigate.c \
+	cdp-agent/tools/read.c \
+	cdp-agent/tools/shots.c \
+	cdp-agent/tools/table.c \
+	cdp-agent/tools/tool.c cdp-agent/tools/tool.h
 nodist_libagent_a_SOURCES = agent_scripts.c
 
 bin_PROGRAMS += bin/cdp-agent

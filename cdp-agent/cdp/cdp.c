@@ -2,6 +2,7 @@
 
 #include "cdp-agent/cdp/dial.h"
 #include "cdp-agent/cdp/io.h"
+#include "cdp-agent/cdp/pipe.h"
 #include "common/lock.h"
 #include "lib/shape.h"
 
@@ -15,6 +16,7 @@ typedef struct {
 
 struct Cdp {
 	SoupWebsocketConnection *socket; /* the I/O thread's */
+	Pipe *pipe;                      /* in its place */
 	char *path;
 
 	GMutex lock; /* for what follows */
@@ -93,7 +95,7 @@ static CdpCall *take_reply(Cdp *cdp, const Message *message, GBytes *bytes)
 	return call->then ? call : NULL;
 }
 
-static void on_message(SoupWebsocketConnection *socket, int type, GBytes *bytes, void *data)
+static void take_message(Cdp *cdp, GBytes *bytes)
 {
 	static const Field fields[] = {
 		{ "id", shape_count, offsetof(Message, id), false },
@@ -104,7 +106,6 @@ static void on_message(SoupWebsocketConnection *socket, int type, GBytes *bytes,
 		{ "params", shape_any, offsetof(Message, event.params), false },
 		{ 0 },
 	};
-	Cdp *cdp = data;
 	Reader reader = reader_of(span_of_bytes(bytes));
 	Message message = { 0 };
 
@@ -134,6 +135,19 @@ static void on_closed(SoupWebsocketConnection *socket, void *data)
 	announce(cdp, &(CdpEvent){ 0 });
 }
 
+static void on_message(SoupWebsocketConnection *socket, int type, GBytes *bytes, void *cdp)
+{
+	take_message(cdp, bytes);
+}
+
+static void on_piped(GBytes *bytes, void *cdp)
+{
+	if (bytes)
+		take_message(cdp, bytes);
+	else
+		on_closed(NULL, cdp);
+}
+
 static void on_open(SoupWebsocketConnection *socket, void *data)
 {
 	Cdp *cdp = data;
@@ -145,13 +159,30 @@ static void on_open(SoupWebsocketConnection *socket, void *data)
 	g_signal_connect(socket, "closed", G_CALLBACK(on_closed), cdp);
 }
 
-Cdp *cdp_connect(GUri *address, GError **error)
+static Cdp *cdp_new(void)
 {
-	Cdp *cdp = g_new0(Cdp, 1);
-	g_autoptr(GError) cause = NULL;
+	Cdp *cdp = g_atomic_rc_box_new0(Cdp);
 
 	cdp->calls = g_hash_table_new_full(NULL, NULL, NULL, release);
 	cdp->subscriptions = g_array_new(FALSE, FALSE, sizeof(Subscription));
+	return cdp;
+}
+
+Cdp *cdp_adopt_pipes(int from_browser, int to_browser)
+{
+	Cdp *cdp = cdp_new();
+
+	cdp->path = g_strdup("");
+	cdp->open = true;
+	cdp->pipe = pipe_new(from_browser, to_browser, on_piped, cdp);
+	return cdp;
+}
+
+Cdp *cdp_connect(GUri *address, GError **error)
+{
+	Cdp *cdp = cdp_new();
+	g_autoptr(GError) cause = NULL;
+
 	cdp->path = dial(address, on_open, cdp, &cause);
 	if (cdp->path)
 		return cdp;
@@ -162,7 +193,7 @@ Cdp *cdp_connect(GUri *address, GError **error)
 		error, CDP_ERROR, CDP_ERROR_AWAY,
 		"cannot reach the browser at %s (%s); start it with --remote-debugging-port, or give --cdp",
 		where, cause->message);
-	cdp_free(cdp);
+	cdp_unref(cdp);
 	return NULL;
 }
 
@@ -175,29 +206,42 @@ static gboolean hang_up(void *data)
 {
 	Cdp *cdp = data;
 
-	g_signal_handlers_disconnect_by_data(cdp->socket, cdp);
-	if (can_send(cdp))
-		soup_websocket_connection_close(cdp->socket, SOUP_WEBSOCKET_CLOSE_NORMAL, NULL);
-	g_clear_object(&cdp->socket);
-	return G_SOURCE_REMOVE;
-}
-
-static gboolean pass(void *unused)
-{
-	return G_SOURCE_REMOVE;
-}
-
-void cdp_free(Cdp *cdp)
-{
-	if (cdp->socket) {
-		io_run(hang_up, cdp);
-		/* Lets go by whatever a last event has queued. */
-		io_run(pass, NULL);
+	if (cdp->pipe) {
+		pipe_close(cdp->pipe);
+	} else {
+		g_signal_handlers_disconnect_by_data(cdp->socket, cdp);
+		if (can_send(cdp))
+			soup_websocket_connection_close(cdp->socket, SOUP_WEBSOCKET_CLOSE_NORMAL, NULL);
+		g_clear_object(&cdp->socket);
 	}
+	on_closed(NULL, cdp);
+	return G_SOURCE_REMOVE;
+}
+
+void cdp_close(Cdp *cdp)
+{
+	io_run(hang_up, cdp);
+	cdp_unref(cdp);
+}
+
+Cdp *cdp_ref(Cdp *cdp)
+{
+	return g_atomic_rc_box_acquire(cdp);
+}
+
+static void cdp_clear(void *data)
+{
+	Cdp *cdp = data;
+
+	g_clear_pointer(&cdp->pipe, pipe_free);
 	g_hash_table_unref(cdp->calls);
 	g_array_unref(cdp->subscriptions);
 	g_free(cdp->path);
-	g_free(cdp);
+}
+
+void cdp_unref(Cdp *cdp)
+{
+	g_atomic_rc_box_release_full(cdp, cdp_clear);
 }
 
 bool cdp_is_open(Cdp *cdp)
@@ -224,6 +268,7 @@ static gboolean transmit(void *data)
 	if (outgoing->cdp->socket && can_send(outgoing->cdp))
 		soup_websocket_connection_send_text(outgoing->cdp->socket, outgoing->text.data);
 	buffer_clear(&outgoing->text);
+	cdp_unref(outgoing->cdp);
 	g_free(outgoing);
 	return G_SOURCE_REMOVE;
 }
@@ -232,7 +277,6 @@ static CdpCall *send_call(Cdp *cdp, const char *session, const char *method, jso
                           CdpSequel then)
 {
 	CdpCall *call = g_new0(CdpCall, 1);
-	Outgoing *outgoing = g_new0(Outgoing, 1);
 
 	g_mutex_lock(&cdp->lock);
 	cdp->last_id = cdp->last_id % G_MAXINT32 + 1;
@@ -249,7 +293,14 @@ static CdpCall *send_call(Cdp *cdp, const char *session, const char *method, jso
 		jsonc_object("id", json_object_new_int64(id), "sessionId", jsonc_string(session), "method",
 	                     jsonc_string(method), "params", params, NULL);
 
-	outgoing->cdp = cdp;
+	if (cdp->pipe) {
+		pipe_send(cdp->pipe, jsonc_span(command));
+		return call;
+	}
+
+	Outgoing *outgoing = g_new0(Outgoing, 1);
+
+	outgoing->cdp = cdp_ref(cdp);
 	buffer_add(&outgoing->text, jsonc_span(command));
 	io_post(transmit, outgoing);
 	return call;

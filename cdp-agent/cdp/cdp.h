@@ -23,12 +23,20 @@ typedef struct Cdp Cdp;
 /* Tries once. */
 Cdp *cdp_connect(GUri *address, GError **error);
 
-/* Every call must have been freed. */
-void cdp_free(Cdp *cdp);
+/* Takes over the two ends of --remote-debugging-pipe. */
+Cdp *cdp_adopt_pipes(int from_browser, int to_browser);
+
+/* Hangs up, and drops the reference that the connection was made with. Others may still hold theirs. */
+void cdp_close(Cdp *cdp);
+
+/* Calls must be freed before the reference that they were made through. */
+Cdp *cdp_ref(Cdp *cdp);
+void cdp_unref(Cdp *cdp);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cdp, cdp_unref)
 
 bool cdp_is_open(Cdp *cdp);
 
-/* The WebSocket's path. */
+/* The WebSocket's path; empty for pipes. */
 const char *cdp_path(const Cdp *cdp);
 
 /* A command that was sent. `session` is NULL for the browser's own, and `params`, which is taken over, may

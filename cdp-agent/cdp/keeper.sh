@@ -4,12 +4,12 @@
 # Then it kills the browser and removes the profile, which holds logins.
 
 home=$(mktemp -d -t cdp-agent.XXXXXX) || exit
-TMPDIR=$home setsid "$@" --user-data-dir="$home/profile" about:blank </dev/null >/dev/null &
+TMPDIR=$home setsid "$@" --user-data-dir="$home/profile" </dev/null >/dev/null &
 browser=$!
 echo "pid $browser" >&2
 
-# The parent reads standard error, and takes its end for the browser's.
-exec 2>/dev/null
+# The parent reads standard error, or the debugging pipes, and takes their end for the browser's.
+exec 2>/dev/null 3<&- 4>&-
 trap '' HUP INT TERM
 read -r _
 kill -s KILL -- "-$browser" "$browser"

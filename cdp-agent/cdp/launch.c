@@ -4,6 +4,8 @@
 #include "cdp-agent/cdp/io.h"
 #include "cdp-agent/cdp/script.h"
 
+#include <fcntl.h>
+#include <glib-unix.h>
 #include <unistd.h>
 
 #define START_TIMEOUT_S 60
@@ -28,12 +30,17 @@ char *launch_find(const char *program, GError **error)
 static GStrv command_line(const LaunchOptions *options, const char *program)
 {
 	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-	g_autofree char *port = g_strdup_printf("--remote-debugging-port=%d", options->port);
+	g_autofree char *port = options->piped ? g_strdup("--remote-debugging-pipe")
+	                                       : g_strdup_printf("--remote-debugging-port=%d", options->port);
 
 	g_strv_builder_add_many(words, "/bin/sh", "-c", script_text("keeper.sh"), "keeper.sh", program, port,
 	                        "--no-first-run", "--no-default-browser-check",
 	                        "--disable-background-networking", "--disable-component-update",
 	                        "--disable-sync", "--password-store=basic", NULL);
+	if (options->piped)
+		g_strv_builder_add(words, "--no-startup-window");
+	else
+		g_strv_builder_add(words, "about:blank");
 	if (!options->headed)
 		g_strv_builder_add_many(words, "--headless", "--window-size=1280,800", NULL);
 	/* Chromium does not start as root with its sandbox. */
@@ -56,41 +63,75 @@ static gboolean give_up(void *cancellable)
 	return G_SOURCE_REMOVE;
 }
 
-/* Closes the pipe when it returns. Chromium ignores that. */
-static bool await_address(Launch *launch, int port, GError **error)
+typedef struct {
+	GDataInputStream *lines;
+	GCancellable *cancellable;
+	char *last; /* that says something */
+	bool port_taken;
+} Log;
+
+static bool read_line(Launch *launch, Log *log)
 {
 	static const char listening[] = "DevTools listening on ";
-	g_autoptr(GDataInputStream) log =
-		g_data_input_stream_new(g_subprocess_get_stderr_pipe(launch->keeper));
-	g_autoptr(GCancellable) cancellable = g_cancellable_new();
-	GSource *timer = io_attach(g_timeout_source_new_seconds(START_TIMEOUT_S), give_up,
-	                           g_object_ref(cancellable), g_object_unref);
-	g_autofree char *last = g_strdup("it said nothing");
-	bool port_taken = false;
+	g_autofree char *line = g_data_input_stream_read_line(log->lines, NULL, log->cancellable, NULL);
 
-	for (char *line; !port_taken && !(launch->address && launch->pid) &&
-	                 (line = g_data_input_stream_read_line(log, NULL, cancellable, NULL));
-	     g_free(line)) {
-		if (g_str_has_prefix(line, "pid ")) {
-			launch->pid = g_ascii_strtoll(line + strlen("pid "), NULL, 10);
-		} else if (g_str_has_prefix(line, listening) && !launch->address) {
-			/* With the port taken, it would listen on [::1] instead. */
-			port_taken = !g_str_has_prefix(line + strlen(listening), "ws://127.0.0.1:");
-			launch->address =
-				port_taken ? NULL : dial_parse(g_strchomp(line + strlen(listening)), NULL);
-		} else if (*line) {
-			port_taken = strstr(line, "Cannot start http server for devtools") != NULL;
-			g_free(last);
-			last = g_utf8_make_valid(line, -1);
-		}
+	if (!line)
+		return false;
+	if (g_str_has_prefix(line, "pid ")) {
+		launch->pid = g_ascii_strtoll(line + strlen("pid "), NULL, 10);
+	} else if (g_str_has_prefix(line, listening) && !launch->address) {
+		/* With the port taken, it would listen on [::1] instead. */
+		log->port_taken = !g_str_has_prefix(line + strlen(listening), "ws://127.0.0.1:");
+		launch->address =
+			log->port_taken ? NULL : dial_parse(g_strchomp(line + strlen(listening)), NULL);
+	} else if (*line) {
+		log->port_taken = strstr(line, "Cannot start http server for devtools") != NULL;
+		g_free(log->last);
+		log->last = g_utf8_make_valid(line, -1);
 	}
+	return !log->port_taken;
+}
+
+/* Closes the log's pipe when it returns. Chromium ignores that. */
+static bool await_start(Launch *launch, int port, GError **error)
+{
+	Log log = { g_data_input_stream_new(g_subprocess_get_stderr_pipe(launch->keeper)),
+		    g_cancellable_new(), g_strdup("it said nothing"), false };
+	GSource *timer = io_attach(g_timeout_source_new_seconds(START_TIMEOUT_S), give_up,
+	                           g_object_ref(log.cancellable), g_object_unref);
+	g_autoptr(CdpCall) greeting =
+		launch->piped ? cdp_send(launch->piped, NULL, "Browser.getVersion", NULL) : NULL;
+	bool answers = greeting && cdp_wait(greeting, deadline_in((gint64)START_TIMEOUT_S * 1000), NULL);
+
+	while (!(launch->pid && (answers || launch->address)) && read_line(launch, &log))
+		continue;
+	if (log.port_taken)
+		problem_set(error, PROBLEM_INTERNAL, "port %d is taken; leave out --cdp to get a free one",
+		            port);
+	else if (!answers && !launch->address)
+		problem_set(error, PROBLEM_INTERNAL,
+		            "Chromium did not start (%s); check --chromium and --no-sandbox", log.last);
 	io_detach(timer);
-	if (port_taken)
-		return problem_set(error, PROBLEM_INTERNAL,
-		                   "port %d is taken; leave out --cdp to get a free one", port);
-	return launch->address ||
-	       problem_set(error, PROBLEM_INTERNAL,
-	                   "Chromium did not start (%s); check --chromium and --no-sandbox", last);
+	g_object_unref(log.lines);
+	g_object_unref(log.cancellable);
+	g_free(log.last);
+	return !log.port_taken && (answers || launch->address);
+}
+
+/* The browser reads descriptor 3, and writes to 4. */
+static Cdp *lay_pipes(GSubprocessLauncher *launcher, GError **error)
+{
+	int commands[2], replies[2];
+
+	if (!g_unix_open_pipe(commands, FD_CLOEXEC, error))
+		return NULL;
+	g_subprocess_launcher_take_fd(launcher, commands[0], 3);
+	if (!g_unix_open_pipe(replies, FD_CLOEXEC, error)) {
+		close(commands[1]);
+		return NULL;
+	}
+	g_subprocess_launcher_take_fd(launcher, replies[1], 4);
+	return cdp_adopt_pipes(replies[0], commands[1]);
 }
 
 Launch *launch_start(const LaunchOptions *options, GError **error)
@@ -108,13 +149,16 @@ Launch *launch_start(const LaunchOptions *options, GError **error)
 
 	g_subprocess_launcher_set_environ(launcher, options->environment);
 	g_subprocess_launcher_set_child_setup(launcher, leave_terminal, NULL, NULL);
+	if (options->piped && !(launch->piped = lay_pipes(launcher, error)))
+		return NULL;
 	launch->keeper = g_subprocess_launcher_spawnv(launcher, (const char *const *)words, error);
-	return launch->keeper && await_address(launch, options->port, error) ? g_steal_pointer(&launch)
-	                                                                     : NULL;
+	g_subprocess_launcher_close(launcher);
+	return launch->keeper && await_start(launch, options->port, error) ? g_steal_pointer(&launch) : NULL;
 }
 
 void launch_stop(Launch *launch)
 {
+	g_clear_pointer(&launch->piped, cdp_close);
 	if (launch->keeper) {
 		g_output_stream_close(g_subprocess_get_stdin_pipe(launch->keeper), NULL, NULL);
 		g_subprocess_wait(launch->keeper, NULL, NULL);

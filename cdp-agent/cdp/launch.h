@@ -1,20 +1,23 @@
 /* A Chromium of our own, on a temporary profile. It ends with this process, however that ends. */
 #pragma once
 
+#include "cdp-agent/cdp/cdp.h"
+
 #include <gio/gio.h>
-#include <stdbool.h>
 
 typedef struct {
 	const char *program; /* NULL for the first one found on PATH */
 	char **arguments;    /* added to ours; may be NULL */
 	char **environment;
 	bool headed, no_sandbox;
-	int port; /* of 127.0.0.1; 0 for a free one */
+	bool piped; /* with no port, which any local user could reach */
+	int port;   /* of 127.0.0.1; 0 for a free one */
 } LaunchOptions;
 
 typedef struct {
 	GSubprocess *keeper;
 	GUri *address; /* its own WebSocket, which no other browser on that port would have */
+	Cdp *piped;    /* or the connection, for the caller to take over */
 	gint64 pid;
 } Launch;
 

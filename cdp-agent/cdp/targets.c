@@ -27,6 +27,12 @@ json_object *attach_params(const char *target_id)
 	                    NULL);
 }
 
+json_object *network_params(void)
+{
+	return jsonc_object("maxTotalBufferSize", json_object_new_int(1), "maxResourceBufferSize",
+	                    json_object_new_int(1), "maxPostDataSize", json_object_new_int(1), NULL);
+}
+
 static void target_free(void *data)
 {
 	Target *target = data;

@@ -12,6 +12,9 @@ json_object *context_param(const char *context);
 /* For Target.attachToTarget. */
 json_object *attach_params(const char *target_id);
 
+/* For Network.enable: events only, so that the page keeps no bodies for us. */
+json_object *network_params(void);
+
 typedef struct {
 	char *id;
 	char *context;

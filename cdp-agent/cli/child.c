@@ -32,9 +32,9 @@ void child_catch_signals(void)
 			                         (void *)&numbers[i], NULL));
 }
 
-void child_await_signal(void)
+bool child_await_signal(gint64 timeout_ms)
 {
-	g_async_queue_pop(events);
+	return g_async_queue_timeout_pop(events, (guint64)timeout_ms * 1000) != NULL;
 }
 
 static void *await_child(void *child)

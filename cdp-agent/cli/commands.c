@@ -54,6 +54,16 @@ static const Option options[] = {
 	{ "format", OPTION_TEXT, AT(format), "NAME", "One of: " FORMAT_NAMES, .default_value = "authstate" },
 	{ "output", OPTION_TEXT, AT(output), "FILE",
 	  .help = "Write this file, with mode 0600, in place of standard output" },
+	{ "workspace", OPTION_TEXT, AT(workspace), "DIR",
+	  "The only folder for uploads, downloads, screenshots and file:", ".", .has_variable = true },
+	{ "conversation", OPTION_TEXT, AT(conversation), "ID",
+	  "Processes with one id share their sessions (default: this process's own)", .has_variable = true },
+	{ "consent", OPTION_TEXT, AT(consent), "ask|allow",
+	  "Whether the user is asked first (default: ask, with logins or --cdp)", .has_variable = true },
+	{ "timeout", OPTION_NUMBER, AT(timeout_s), "SECONDS", "How long a tool call may take", "30", .min = 1,
+	  .max = DAY_S },
+	{ "idle", OPTION_NUMBER, AT(idle_s), "SECONDS", "How long an unused session is kept", "1800",
+	  .min = 1, .max = 30 * DAY_S },
 	{ "json", OPTION_FLAG, AT(call.json), .help = "Print the result as one line of JSON" },
 	{ 0 },
 };
@@ -65,6 +75,11 @@ static const Option options[] = {
 static const Command commands[] = {
 	{ "run", "url " WHO BROWSER "site read-only launch chromium chromium-arg headed no-sandbox json",
 	  "[-- COMMAND...]", "Keep a browser in step, until COMMAND ends or until SIGTERM", command_run },
+	{ "mcp",
+	  "url " WHO BROWSER "site read-only workspace conversation consent timeout idle chromium "
+	  "chromium-arg headed no-sandbox json",
+	  NULL, "Serve browser tools over MCP, logged in; it starts Chromium unless --cdp is given",
+	  command_mcp },
 	{ "stage", SERVICE "dir site owner discard flush cdp indexed-db-max json", NULL,
 	  "Put the stored logins in a work folder, and print their version", command_stage },
 	{ "inject", BROWSER "json", NULL, "Wait for the browser, and put the logins into it",

@@ -1,6 +1,7 @@
 #include "cdp-agent/cli/commands.h"
 
 #include "cdp-agent/cli/child.h"
+#include "cdp-agent/cli/run.h"
 #include "cdp-agent/hub/resident.h"
 #include "cdp-agent/sync/notes.h"
 #include "cdp-agent/sync/report.h"
@@ -9,6 +10,8 @@
 #include <stdio.h>
 
 #define WAIT_S 30
+#define HUB_WAIT_S 3
+#define HUB_GLANCE_MS 100
 
 typedef struct {
 	Settings *settings;
@@ -19,6 +22,7 @@ typedef struct {
 	Client *client;
 	Workdir *dir;
 	Work *work;
+	bool is_hub;
 	State *said; /* notes */
 } Run;
 
@@ -44,11 +48,12 @@ static bool choose_browser(Run *run, PilotOptions *options, GError **error)
 	run->address = settings_cdp(settings, error);
 	if (!run->address || !settings_leftovers(settings, &options->leftovers, error))
 		return false;
-	options->wait_ms = settings_wait_ms(settings, WAIT_S);
+	options->wait_ms = settings_wait_ms(settings, run->is_hub ? HUB_WAIT_S : WAIT_S);
 	if (!settings->launch) {
 		options->address = run->address;
 		return !(chromium->arguments || chromium->headed || chromium->no_sandbox) ||
-		       command_misuse(error, "--chromium-arg, --headed and --no-sandbox go with --launch");
+		       command_misuse(error, "--chromium-arg, --headed and --no-sandbox are for a browser "
+		                             "that cdp-agent starts");
 	}
 	chromium->environment = run->environment;
 	chromium->port = settings->cdp ? g_uri_get_port(run->address) : 0;
@@ -86,7 +91,7 @@ static bool load_work(Run *run, GError **error)
 	run->dir = workdir_open(settings->dir, true, error);
 	if (!run->dir || !workdir_reside(run->dir, error))
 		return false;
-	if (!run->client && !workfiles_exist(run->dir))
+	if (!run->client && !workfiles_exist(run->dir) && !(run->is_hub && !settings->names[OWNER_USER]))
 		return problem_set(error, PROBLEM_NOT_FOUND,
 		                   "there is no " BASE_FILE
 		                   " in %s; give --url, or run 'cdp-agent stage' first",
@@ -138,7 +143,8 @@ static void serve_until_signal(const Settings *settings, const char *cdp_url)
 	else
 		puts("ready");
 	fflush(stdout);
-	child_await_signal();
+	while (!child_await_signal(G_MAXINT))
+		continue;
 }
 
 bool command_run(void *data, GError **error)
@@ -177,4 +183,39 @@ bool command_run(void *data, GError **error)
 	if (failure)
 		command_say("%s", failure->message);
 	return ran;
+}
+
+bool run_has_service(const Settings *settings)
+{
+	return settings->url && (settings->names[OWNER_USER] || settings_has_run_token());
+}
+
+static bool keep_nothing(const Work *work, void *place, GError **error)
+{
+	return true;
+}
+
+bool run_hub(Settings *settings, void (*on_ready)(void *data), void *data, GError **error)
+{
+	g_auto(Run) run = { settings, settings_child_environment(), .is_hub = true };
+	PilotOptions options = { .on_demand = true };
+
+	settings->url = run_has_service(settings) ? settings->url : NULL;
+	settings->launch = settings->chromium.piped = !settings->cdp;
+	if (!choose_browser(&run, &options, error) || !load_work(&run, error))
+		return false;
+	options.no_logins = !run.client && !workfiles_exist(run.dir);
+	options.carriage = settings_carriage(settings, run.work);
+	if (options.no_logins)
+		run.work->store = keep_nothing;
+
+	Resident *resident = resident_start(run.dir, run.work, run.client, options, error);
+
+	if (!resident)
+		return false;
+	child_catch_signals();
+	on_ready(data);
+	while (!child_await_signal(HUB_GLANCE_MS) && !resident_close_if_deserted(resident))
+		continue;
+	return resident_stop(resident, error) && (!run.client || workfiles_remove(run.dir, error));
 }

@@ -65,6 +65,13 @@ static bool find_credential(TokenNeed need, Credential *credential, GError **err
 	                      need == TOKEN_INTERNAL ? "" : " or AUTHSTATE_RUN_TOKEN");
 }
 
+bool settings_has_run_token(void)
+{
+	Credential credential = { 0 };
+
+	return find_credential(TOKEN_ANY, &credential, NULL) && !credential.is_internal;
+}
+
 bool settings_owner(const Settings *settings, TokenNeed need, Owner *owner, GError **error)
 {
 	Credential credential = { 0 };

@@ -18,6 +18,8 @@ typedef struct {
 	bool discard, adopt, wipe, final, keep, all_profiles, read_only, launch, session_storage;
 	const char *format, *output;
 	bool dry_run;
+	const char *workspace, *conversation, *consent;
+	gint64 timeout_s, idle_s;
 	LaunchOptions chromium;
 } Settings;
 
@@ -25,6 +27,8 @@ typedef enum {
 	TOKEN_ANY, /* a run token if there is one */
 	TOKEN_INTERNAL
 } TokenNeed;
+
+bool settings_has_run_token(void);
 
 /* Sets `owner`. With a run token, which knows whose it is, it holds only the names that were given. */
 bool settings_owner(const Settings *settings, TokenNeed need, Owner *owner, GError **error);

@@ -130,7 +130,9 @@ bool step_take(const Settings *settings, OrderType type, gint64 default_wait_s, 
                GError **error)
 {
 	g_autoptr(GUri) address = settings_cdp(settings, error);
-	Order order = { type, settings_wait_ms(settings, default_wait_s), (char *)settings->cdp };
+	Order order = { .type = type,
+		        .wait_ms = settings_wait_ms(settings, default_wait_s),
+		        .cdp = (char *)settings->cdp };
 
 	if (!address || !settings_leftovers(settings, &(Leftovers){ 0 }, error))
 		return false;

@@ -52,37 +52,54 @@ static bool read_more(Line *line, Deadline deadline)
 		TEMP_FAILURE_RETRY(read(line->fd, buffer_extend(&line->input, CHUNK_BYTES), CHUNK_BYTES));
 
 	buffer_truncate(&line->input, before + (size_t)MAX(got, 0));
+	line->ended = got == 0 || (got < 0 && errno != EAGAIN);
 	return got > 0;
+}
+
+static void drop_taken(Line *line)
+{
+	Buffer *input = &line->input;
+
+	memmove(input->data, input->data + line->taken, input->len - line->taken);
+	buffer_truncate(input, input->len - line->taken);
+	if (!input->len && input->capacity > CHUNK_BYTES * 4)
+		buffer_clear(input);
+	line->taken = line->searched = 0;
+	line->overlong = false;
 }
 
 Span line_read(Line *line, Deadline deadline)
 {
 	Buffer *input = &line->input;
+	size_t max_bytes = line->max_bytes ? line->max_bytes : LINE_MAX_BYTES;
 
-	if (line->taken) {
-		memmove(input->data, input->data + line->taken, input->len - line->taken);
-		buffer_truncate(input, input->len - line->taken);
-		line->taken = 0;
-	}
-	for (size_t searched = 0;;) {
-		const char *end = input->len > searched
-		                          ? memchr(input->data + searched, '\n', input->len - searched)
-		                          : NULL;
+	if (line->taken)
+		drop_taken(line);
+	do {
+		const char *end = input->len > line->searched ? memchr(input->data + line->searched, '\n',
+		                                                       input->len - line->searched)
+		                                              : NULL;
 
+		line->overlong |= (end ? (size_t)(end - input->data) : input->len) > max_bytes;
 		if (end) {
 			line->taken = (size_t)(end - input->data) + 1;
-			return span_between(input->data, end);
+			return span_between(input->data, line->overlong ? input->data : end);
 		}
-		searched = input->len;
-		if (searched > LINE_MAX_BYTES || !read_more(line, deadline))
-			return SPAN_NONE;
-	}
+		if (line->overlong)
+			buffer_truncate(input, 0);
+		line->searched = input->len;
+	} while (read_more(line, deadline));
+	return SPAN_NONE;
 }
 
 bool line_write(Line *line, Span text)
 {
-	return file_write_fd(line->fd, SOCKET_FILE, text, NULL) &&
-	       file_write_fd(line->fd, SOCKET_FILE, span_of("\n"), NULL);
+	g_auto(Buffer) whole = { 0 };
+
+	/* In one piece, so that the reader wakes once. */
+	buffer_add(&whole, text);
+	buffer_add_char(&whole, '\n');
+	return file_write_fd(line->fd, SOCKET_FILE, buffer_span(&whole), NULL);
 }
 
 /* A socket's address holds 107 bytes, which a work folder's path may not fit in. */
@@ -191,6 +208,8 @@ bool door_knock(const Workdir *dir, Line *line)
 	    fstat(dir->fd, &folder) != 0)
 		return false;
 	line->fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-	return line->fd >= 0 && connect(line->fd, (struct sockaddr *)&address, sizeof address) == 0 &&
-	       peer_is(line->fd, folder.st_uid);
+	if (line->fd < 0 || connect(line->fd, (struct sockaddr *)&address, sizeof address) != 0 ||
+	    !peer_is(line->fd, folder.st_uid))
+		line_clear(line);
+	return line->fd >= 0;
 }

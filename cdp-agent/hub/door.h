@@ -8,7 +8,10 @@
 typedef struct {
 	Fd fd;
 	Buffer input;
-	size_t taken; /* of `input` */
+	size_t taken, searched; /* of `input` */
+	size_t max_bytes;       /* of a line; 0 for 64 MiB */
+	bool overlong;          /* the line last read was longer, and is cut */
+	bool ended;
 } Line;
 
 #define LINE_NONE ((Line){ .fd = -1 })
@@ -16,7 +19,7 @@ typedef struct {
 void line_clear(Line *line);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Line, line_clear)
 
-/* The next line, until the next call. Absent at the end, after the deadline, or if it is too long. */
+/* The next line, until the next call. Absent at the end, or after the deadline. */
 Span line_read(Line *line, Deadline deadline);
 bool line_write(Line *line, Span text);
 

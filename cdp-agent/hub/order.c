@@ -7,13 +7,28 @@
 /* Beyond the wait for the browser. A step may have to read a thousand origins. */
 #define ANSWER_TIMEOUT_MS 120000
 
-static const char *const names[ORDER_COUNT] = { "status", "heal", "export", "final" };
+static const char *const names[ORDER_COUNT] = { "status", "heal", "export", "final", "join" };
+
+static json_object *write_terms(const Terms *terms)
+{
+	json_object *json = jsonc_object(
+		"service", json_object_new_boolean(terms->wants_service), "workspace",
+		jsonc_string(terms->workspace), "conversation", jsonc_string(terms->conversation), "consent",
+		jsonc_string(terms->consent), "timeout_ms", json_object_new_int64(terms->timeout_ms),
+		"idle_ms", json_object_new_int64(terms->idle_ms), NULL);
+
+	for (OwnerPart part = 0; part < OWNER_PARTS; part++)
+		json_object_object_add(json, owner_parts[part].member,
+		                       jsonc_string(terms->owner.names[part]));
+	return json;
+}
 
 bool order_send(Line *line, const Order *order, Buffer *report, GError **error)
 {
 	g_autoptr(json_object) request = jsonc_object(
 		"version", jsonc_string(PACKAGE_VERSION), "order", jsonc_string(names[order->type]),
-		"wait_ms", json_object_new_int64(order->wait_ms), "cdp", jsonc_string(order->cdp), NULL);
+		"wait_ms", json_object_new_int64(order->wait_ms), "cdp", jsonc_string(order->cdp), "terms",
+		order->type == ORDER_JOIN ? write_terms(&order->terms) : NULL, NULL);
 	Deadline deadline = deadline_in(order->wait_ms + ANSWER_TIMEOUT_MS);
 	Span reply = line_write(line, jsonc_span(request)) ? line_read(line, deadline) : SPAN_NONE;
 	g_autofree char *message = json_dup(json_get(reply, "error")),
@@ -42,7 +57,7 @@ static bool read_type(Reader *reader, void *target, GError **error)
 	for (*type = 0; *type < ORDER_COUNT; (*type)++)
 		if (json_is(name, names[*type]))
 			return true;
-	return shape_expected(error, "status, heal, export or final");
+	return shape_expected(error, "status, heal, export, final or join");
 }
 
 static bool read_text(Reader *reader, void *target, GError **error)
@@ -52,6 +67,22 @@ static bool read_text(Reader *reader, void *target, GError **error)
 	return true;
 }
 
+static bool read_terms(Reader *reader, void *target, GError **error)
+{
+	static const Field fields[] = {
+		OWNER_FIELDS(offsetof(Terms, owner)),
+		{ "service", shape_boolean, offsetof(Terms, wants_service), true },
+		{ "workspace", read_text, offsetof(Terms, workspace), true },
+		{ "conversation", shape_label, offsetof(Terms, conversation), false },
+		{ "consent", shape_label, offsetof(Terms, consent), false },
+		{ "timeout_ms", shape_count, offsetof(Terms, timeout_ms), true },
+		{ "idle_ms", shape_count, offsetof(Terms, idle_ms), true },
+		{ 0 },
+	};
+
+	return shape_read(reader, fields, UNKNOWN_REFUSED, target, error);
+}
+
 static bool read_order(Reader *reader, void *target, GError **error)
 {
 	static const Field fields[] = {
@@ -59,6 +90,7 @@ static bool read_order(Reader *reader, void *target, GError **error)
 		{ "order", read_type, offsetof(Order, type), true },
 		{ "wait_ms", shape_count, offsetof(Order, wait_ms), false },
 		{ "cdp", read_text, offsetof(Order, cdp), false },
+		{ "terms", read_terms, offsetof(Order, terms), false },
 		{ 0 },
 	};
 
@@ -68,6 +100,15 @@ static bool read_order(Reader *reader, void *target, GError **error)
 bool order_parse(Span json, Order *order, GError **error)
 {
 	return reader_document(json, READER_MAX_DEPTH, read_order, order, error);
+}
+
+void order_clear(Order *order)
+{
+	owner_clear(&order->terms.owner);
+	g_free(order->terms.workspace);
+	g_free(order->terms.conversation);
+	g_free(order->terms.consent);
+	g_free(order->cdp);
 }
 
 void order_answer(Line *line, json_object *report, const GError *error)

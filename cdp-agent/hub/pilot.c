@@ -1,6 +1,7 @@
 #include "cdp-agent/hub/pilot.h"
 
 #include "cdp-agent/cdp/dial.h"
+#include "cdp-agent/sync/tab_storage.h"
 #include "common/command.h"
 
 /* No event tells of a cookie's change, so the jar is read this often. */
@@ -11,17 +12,23 @@
 typedef enum {
 	JOB_ALARM,
 	JOB_NUDGE,
-	JOB_STEP,
+	JOB_CALL,
 	JOB_STOP
 } JobType;
 
-typedef struct {
+typedef struct Job Job;
+
+struct Job {
 	JobType type;
+	void (*run)(Pilot *pilot, Job *job); /* for JOB_CALL, which someone waits for */
 	Reach reach;
 	Outcome *outcome;
+	char *context;
+	bool synced;
+	Cdp *cdp;
 	GError *error;
 	GAsyncQueue *done;
-} Job;
+};
 
 struct Pilot {
 	Work *work;
@@ -35,9 +42,10 @@ struct Pilot {
 	LaunchOptions relaunch;
 	Launch *launch;
 	unsigned dials;
+	GHashTable *choices; /* whether to follow a context, for those that someone has chosen for */
 	Chromium *chromium;
 	Engine *engine;
-	Outcome outcome; /* since the last JOB_STEP */
+	Outcome outcome; /* since the last pilot_step() */
 	char *complaint;
 };
 
@@ -61,6 +69,7 @@ static void disconnect(Pilot *pilot)
 	g_clear_pointer(&pilot->engine, engine_free);
 	g_clear_pointer(&pilot->chromium, chromium_free);
 	g_clear_pointer(&pilot->launch, launch_stop);
+	g_hash_table_remove_all(pilot->choices);
 }
 
 static bool launch_browser(Pilot *pilot, GError **error)
@@ -68,9 +77,20 @@ static bool launch_browser(Pilot *pilot, GError **error)
 	pilot->launch = launch_start(&pilot->relaunch, error);
 	if (!pilot->launch)
 		return false;
-	pilot->relaunch.port = g_uri_get_port(pilot->launch->address);
+	if (pilot->launch->address)
+		pilot->relaunch.port = g_uri_get_port(pilot->launch->address);
 	g_atomic_int_set(&pilot->browser_pid, (int)pilot->launch->pid);
 	return true;
+}
+
+static bool follows(const char *context, void *data)
+{
+	const Pilot *pilot = data;
+	void *choice;
+
+	if (g_hash_table_lookup_extended(pilot->choices, context, NULL, &choice))
+		return choice != NULL;
+	return !pilot->options.on_demand;
 }
 
 static bool connect_browser(Pilot *pilot, gint64 wait_ms, GError **error)
@@ -83,10 +103,11 @@ static bool connect_browser(Pilot *pilot, gint64 wait_ms, GError **error)
 	GUri *address = pilot->launch        ? pilot->launch->address
 	                : pilot->dials++ % 2 ? pilot->address
 	                                     : pilot->options.address;
+	ChromiumOptions options = { pilot->options.carriage, pilot->options.no_logins ? NULL : sound_alarm,
+		                    follows, pilot };
 
-	pilot->chromium =
-		chromium_await(address, deadline_in(wait_ms),
-	                       (ChromiumOptions){ pilot->options.carriage, sound_alarm, pilot }, error);
+	pilot->chromium = address ? chromium_await(address, deadline_in(wait_ms), options, error)
+	                          : chromium_new(g_steal_pointer(&pilot->launch->piped), options, error);
 	if (!pilot->chromium)
 		return false;
 	pilot->engine = engine_new(pilot->work, chromium_browser(pilot->chromium),
@@ -105,12 +126,13 @@ static bool seed(const char *context, const char *origin, void *data)
 {
 	Pilot *pilot = data;
 
-	return engine_seed(pilot->engine, context, origin, &pilot->outcome, NULL);
+	return (context_is_tab(context) || follows(context, pilot)) &&
+	       engine_seed(pilot->engine, context, origin, &pilot->outcome, NULL);
 }
 
 static void serve_waiters(Pilot *pilot)
 {
-	if (is_connected(pilot))
+	if (is_connected(pilot) && !pilot->options.no_logins)
 		tracker_serve(chromium_tracker(pilot->chromium), seed, pilot);
 }
 
@@ -119,6 +141,10 @@ static bool checkpoint(Pilot *pilot, Reach reach, gint64 wait_ms, GError **error
 	size_t changes = pilot->outcome.changes;
 	bool was_connected = is_connected(pilot);
 
+	if (!was_connected && pilot->options.on_demand) {
+		disconnect(pilot);
+		return true;
+	}
 	if (!was_connected && !connect_browser(pilot, wait_ms, error))
 		return false;
 
@@ -154,20 +180,68 @@ static Deadline tick(Pilot *pilot, Reach reach)
 
 	checkpoint(pilot, reach, 0, &error);
 	complain(pilot, error);
-	return deadline_in(is_connected(pilot) ? TICK_MS : pilot->options.launch ? RELAUNCH_MS : REDIAL_MS);
+	return deadline_in(is_connected(pilot) || pilot->options.on_demand ? TICK_MS
+	                   : pilot->options.launch                         ? RELAUNCH_MS
+	                                                                   : REDIAL_MS);
+}
+
+static void see_tool_call(Pilot *pilot, Job *job)
+{
+	if (pilot->engine)
+		engine_see_tool_call(pilot->engine);
 }
 
 static void run_step(Pilot *pilot, Job *job)
 {
-	g_autoptr(GAsyncQueue) done = g_async_queue_ref(job->done);
-
-	if (pilot->engine)
-		engine_see_tool_call(pilot->engine);
+	see_tool_call(pilot, job);
 	if (checkpoint(pilot, job->reach, 0, &job->error)) {
 		job->outcome->injected |= pilot->outcome.injected;
 		job->outcome->changes += pilot->outcome.changes;
 		pilot->outcome = (Outcome){ 0 };
 	}
+}
+
+static void run_connect(Pilot *pilot, Job *job)
+{
+	/* A browser that has only just died may still seem to be there. */
+	if (is_connected(pilot))
+		cdp_do(chromium_cdp(pilot->chromium), NULL, "Browser.getVersion", NULL, NULL);
+	if (is_connected(pilot) || connect_browser(pilot, pilot->options.wait_ms, &job->error))
+		job->cdp = cdp_ref(chromium_cdp(pilot->chromium));
+}
+
+static void run_follow(Pilot *pilot, Job *job)
+{
+	/* What `run` keeps in step by itself is not a session's to stop. */
+	if (pilot->options.on_demand || job->synced)
+		g_hash_table_insert(pilot->choices, g_strdup(job->context),
+		                    job->synced && !pilot->options.no_logins ? pilot : NULL);
+	if (job->synced)
+		checkpoint(pilot, REACH_NONE, 0, &job->error);
+}
+
+/* On this thread, so that no checkpoint meets the context before the choice is made. */
+static void run_open_context(Pilot *pilot, Job *job)
+{
+	g_autoptr(CdpCall) call = is_connected(pilot)
+	                                  ? cdp_call(chromium_cdp(pilot->chromium), NULL,
+	                                             "Target.createBrowserContext", NULL, &job->error)
+	                                  : NULL;
+
+	job->context = call ? json_dup(cdp_result(call, "browserContextId")) : NULL;
+	if (job->context) {
+		g_hash_table_insert(pilot->choices, g_strdup(job->context), NULL);
+		run_follow(pilot, job);
+	} else if (!job->error) {
+		g_set_error(&job->error, CDP_ERROR, CDP_ERROR_AWAY, "The browser has ended. Call again.");
+	}
+}
+
+static void run_job(Pilot *pilot, Job *job)
+{
+	g_autoptr(GAsyncQueue) done = g_async_queue_ref(job->done);
+
+	job->run(pilot, job);
 	g_async_queue_push(done, job);
 }
 
@@ -181,10 +255,13 @@ static void *fly(void *data)
 		serve_waiters(pilot);
 		if (job && job->type == JOB_STOP)
 			return NULL;
-		if (job && job->type == JOB_STEP)
-			run_step(pilot, job);
-		else if (deadline_passed(next) || (job && job->type == JOB_NUDGE) ||
-		         (pilot->chromium && !is_connected(pilot)))
+
+		/* The job is its caller's again once it has run. */
+		bool nudged = job && job->type == JOB_NUDGE;
+
+		if (job && job->type == JOB_CALL)
+			run_job(pilot, job);
+		if (deadline_passed(next) || nudged || (pilot->chromium && !is_connected(pilot)))
 			next = tick(pilot, REACH_ACTIVE);
 	}
 }
@@ -194,6 +271,7 @@ static void pilot_free(Pilot *pilot)
 	disconnect(pilot);
 	g_clear_pointer(&pilot->address, g_uri_unref);
 	g_async_queue_unref(pilot->jobs);
+	g_hash_table_unref(pilot->choices);
 	g_free(pilot->complaint);
 	g_free(pilot);
 }
@@ -202,16 +280,21 @@ Pilot *pilot_start(Work *work, const PilotOptions *options, GError **error)
 {
 	Pilot *pilot = g_new(Pilot, 1);
 
-	*pilot = (Pilot){ .work = work, .options = *options, .jobs = g_async_queue_new() };
+	*pilot = (Pilot){ .work = work,
+		          .options = *options,
+		          .jobs = g_async_queue_new(),
+		          .choices = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
 	if (options->launch)
 		pilot->relaunch = *options->launch;
 	if (!checkpoint(pilot, REACH_ALL, options->wait_ms, error)) {
 		pilot_free(pilot);
 		return NULL;
 	}
-	pilot->address = options->launch ? g_uri_build(SOUP_HTTP_URI_FLAGS, "http", NULL, "127.0.0.1",
-	                                               pilot->relaunch.port, "", NULL, NULL)
-	                                 : dial_lasting_address(options->address);
+	if (!options->launch)
+		pilot->address = dial_lasting_address(options->address);
+	else if (!options->launch->piped)
+		pilot->address = g_uri_build(SOUP_HTTP_URI_FLAGS, "http", NULL, "127.0.0.1",
+		                             pilot->relaunch.port, "", NULL, NULL);
 	pilot->thread = g_thread_new("pilot", fly, pilot);
 	return pilot;
 }
@@ -235,23 +318,64 @@ void pilot_nudge(Pilot *pilot)
 	post(pilot, JOB_NUDGE);
 }
 
-bool pilot_step(Pilot *pilot, Reach reach, Outcome *outcome, GError **error)
+static bool submit(Pilot *pilot, Job *job, GError **error)
 {
 	g_autoptr(GAsyncQueue) done = g_async_queue_new();
-	Job job = { JOB_STEP, reach, outcome, NULL, done };
 
-	g_async_queue_push(pilot->jobs, &job);
+	job->type = JOB_CALL;
+	job->done = done;
+	g_async_queue_push(pilot->jobs, job);
 	g_async_queue_pop(done);
-	if (job.error)
-		g_propagate_error(error, job.error);
-	return !job.error;
+
+	bool failed = job->error != NULL;
+
+	if (failed)
+		g_propagate_error(error, job->error);
+	return !failed;
+}
+
+bool pilot_step(Pilot *pilot, Reach reach, Outcome *outcome, GError **error)
+{
+	return submit(pilot, &(Job){ .run = run_step, .reach = reach, .outcome = outcome }, error);
+}
+
+Cdp *pilot_connect(Pilot *pilot, GError **error)
+{
+	Job job = { .run = run_connect };
+
+	submit(pilot, &job, error);
+	return job.cdp;
+}
+
+char *pilot_open_context(Pilot *pilot, bool synced, GError **error)
+{
+	Job job = { .run = run_open_context, .synced = synced };
+
+	if (!submit(pilot, &job, error))
+		g_clear_pointer(&job.context, g_free);
+	return job.context;
+}
+
+void pilot_follow(Pilot *pilot, const char *context, bool synced)
+{
+	submit(pilot, &(Job){ .run = run_follow, .context = (char *)context, .synced = synced }, NULL);
+}
+
+void pilot_catch_up(Pilot *pilot)
+{
+	submit(pilot, &(Job){ .run = see_tool_call }, NULL);
+}
+
+bool pilot_has_browser(Pilot *pilot)
+{
+	return g_atomic_int_get(&pilot->connected);
 }
 
 void pilot_describe(Pilot *pilot, json_object *status)
 {
 	json_object_object_add(status, "browser_connected",
-	                       json_object_new_boolean(g_atomic_int_get(&pilot->connected)));
-	if (pilot->options.launch)
+	                       json_object_new_boolean(pilot_has_browser(pilot)));
+	if (g_atomic_int_get(&pilot->browser_pid))
 		json_object_object_add(status, "browser_pid",
 		                       json_object_new_int(g_atomic_int_get(&pilot->browser_pid)));
 }

@@ -13,6 +13,9 @@ typedef struct {
 	gint64 wait_ms;              /* for the first connection */
 	Leftovers leftovers;
 	Carriage carriage;
+	bool on_demand; /* for tools alone: it connects when asked, and follows only the contexts that it is
+	                   told to */
+	bool no_logins; /* there is nothing to keep in step */
 
 	/* Runs on the pilot's thread, after the sites have changed something. */
 	void (*on_changes)(void *data);
@@ -29,7 +32,7 @@ void pilot_stop(Pilot *pilot);
 
 /* The rest is for any thread. */
 
-/* Where clients reach the browser, restarts included. */
+/* Where clients reach the browser, restarts included. NULL if it is piped. */
 GUri *pilot_address(const Pilot *pilot);
 
 /* The working state has changed. */
@@ -37,6 +40,15 @@ void pilot_nudge(Pilot *pilot);
 
 /* One step for a tool call, saved. Adds what has happened since the last one to `outcome`, but for notes. */
 bool pilot_step(Pilot *pilot, Reach reach, Outcome *outcome, GError **error);
+
+/* As in host.h. */
+Cdp *pilot_connect(Pilot *pilot, GError **error);
+char *pilot_open_context(Pilot *pilot, bool synced, GError **error);
+void pilot_follow(Pilot *pilot, const char *context, bool synced);
+bool pilot_has_browser(Pilot *pilot);
+
+/* Waits until it has dealt with each nudge so far, and tells it that a tool call follows. */
+void pilot_catch_up(Pilot *pilot);
 
 /* Adds browser_connected and, for a browser that it started, browser_pid. */
 void pilot_describe(Pilot *pilot, json_object *status);

@@ -4,6 +4,7 @@
 #include "cdp-agent/cdp/dial.h"
 #include "cdp-agent/hub/courier.h"
 #include "cdp-agent/hub/order.h"
+#include "cdp-agent/hub/usher.h"
 #include "cdp-agent/sync/report.h"
 #include "cdp-agent/sync/workfiles.h"
 #include "common/command.h"
@@ -17,6 +18,9 @@
 #define LAST_COMMIT_POLL_US 500000
 
 struct Resident {
+	Host host;
+	bool on_demand, no_logins;
+	Usher *usher;
 	Workdir *dir;
 	Work *work;
 	Client *client;
@@ -58,17 +62,20 @@ static const char *host_name(GUri *uri)
 	return g_str_equal(g_uri_get_host(uri), "localhost") ? "127.0.0.1" : g_uri_get_host(uri);
 }
 
-static bool check_browser(const Resident *resident, const char *cdp, GError **error)
+static bool check_browser(const Resident *resident, const Order *order, GError **error)
 {
 	GUri *ours = pilot_address(resident->pilot);
-	g_autoptr(GUri) theirs = cdp ? dial_parse(cdp, NULL) : g_uri_ref(ours);
-	g_autofree char *where = http_describe(ours);
+	g_autoptr(GUri) theirs = order->cdp ? dial_parse(order->cdp, NULL) : NULL;
+	g_autofree char *where = ours ? http_describe(ours) : NULL;
 
-	return (theirs && g_str_equal(host_name(theirs), host_name(ours)) &&
-	        g_uri_get_port(theirs) == g_uri_get_port(ours)) ||
-	       problem_set(error, PROBLEM_FORBIDDEN,
-	                   "'cdp-agent run' in %s serves the browser at %s; check --cdp and --dir",
-	                   resident->dir->path, where);
+	/* A client that would start a browser of its own gets that of `run`, but no other client's user's. */
+	if (order->cdp ? ours && theirs && g_str_equal(host_name(theirs), host_name(ours)) &&
+	                         g_uri_get_port(theirs) == g_uri_get_port(ours)
+	               : !(ours && resident->on_demand && order->type == ORDER_JOIN))
+		return true;
+	return problem_set(error, PROBLEM_FORBIDDEN,
+	                   "the cdp-agent in %s serves another browser, %s; check --cdp and --dir",
+	                   resident->dir->path, where ? where : "one that it started");
 }
 
 static bool step(Resident *resident, const Order *order, Outcome *outcome, GError **error)
@@ -95,8 +102,7 @@ static json_object *carry_out(Resident *resident, const Order *order, GError **e
 
 	if (resident->courier && order->type == ORDER_HEAL)
 		courier_await(resident->courier);
-	if (is_step &&
-	    !(check_browser(resident, order->cdp, error) && step(resident, order, &outcome, error)))
+	if (is_step && !(check_browser(resident, order, error) && step(resident, order, &outcome, error)))
 		return NULL;
 	if (resident->courier && order->type >= ORDER_EXPORT)
 		courier_await(resident->courier);
@@ -104,22 +110,37 @@ static json_object *carry_out(Resident *resident, const Order *order, GError **e
 	LOCKED(&work->lock);
 
 	/* What has been committed must not lie about to be committed again. */
-	if (order->type == ORDER_FINAL && !resident->client && !workfiles_finish(resident->dir, work, error))
+	if (order->type == ORDER_FINAL && !resident->client && !resident->no_logins &&
+	    !workfiles_finish(resident->dir, work, error))
 		return NULL;
 	return is_step ? report_step(work, &outcome) : report_status(work);
 }
 
 static void describe(Resident *resident, json_object *report)
 {
-	g_autofree char *url = http_describe(pilot_address(resident->pilot));
+	g_autofree char *url =
+		pilot_address(resident->pilot) ? http_describe(pilot_address(resident->pilot)) : NULL;
 	g_autofree char *trouble = resident->courier ? courier_trouble(resident->courier) : NULL;
 
 	json_object_object_add(report, "resident", json_object_new_boolean(true));
 	json_object_object_add(report, "commits", json_object_new_boolean(resident->client != NULL));
-	json_object_object_add(report, "cdp_url", jsonc_string(url));
+	json_object_object_add(report, "pid", json_object_new_int(getpid()));
+	if (url)
+		json_object_object_add(report, "cdp_url", jsonc_string(url));
 	pilot_describe(resident->pilot, report);
 	if (trouble)
 		json_object_object_add(report, "service_error", jsonc_string(trouble));
+}
+
+static bool check_terms(Resident *resident, const Terms *terms, GError **error)
+{
+	LOCKED(&resident->work->lock);
+
+	if (resident->no_logins && (terms->wants_service || terms->owner.names[OWNER_USER]))
+		return problem_set(error, PROBLEM_FORBIDDEN,
+		                   "the cdp-agent in %s was started for no user; give another --dir",
+		                   resident->dir->path);
+	return workfiles_check_owner(resident->dir, resident->work, &terms->owner, error);
 }
 
 static void serve(Line *line, void *data)
@@ -127,18 +148,67 @@ static void serve(Line *line, void *data)
 	Resident *resident = data;
 	Span request = line_read(line, deadline_in(REQUEST_TIMEOUT_MS));
 	g_autoptr(GError) error = NULL;
+	json_object *report = NULL;
 	Order order = { 0 };
 
 	if (!request.data)
 		return;
-
-	json_object *report =
-		order_parse(request, &order, &error) ? carry_out(resident, &order, &error) : NULL;
-
+	if (order_parse(request, &order, &error) && order.type != ORDER_JOIN)
+		report = carry_out(resident, &order, &error);
+	else if (!error && check_browser(resident, &order, &error) &&
+	         check_terms(resident, &order.terms, &error))
+		usher_serve(resident->usher, line, &order.terms,
+		            !resident->no_logins || !resident->host.launched);
 	if (report)
 		describe(resident, report);
-	order_answer(line, report, error);
-	g_free(order.cdp);
+	if (report || error)
+		order_answer(line, report, error);
+	order_clear(&order);
+}
+
+static Cdp *host_connect(Host *host, GError **error)
+{
+	return pilot_connect(((Resident *)host)->pilot, error);
+}
+
+static char *host_open_context(Host *host, bool synced, GError **error)
+{
+	return pilot_open_context(((Resident *)host)->pilot, synced, error);
+}
+
+static void host_follow(Host *host, const char *context, bool synced)
+{
+	pilot_follow(((Resident *)host)->pilot, context, synced);
+}
+
+static void host_catch_up(Host *host)
+{
+	Resident *resident = (Resident *)host;
+
+	if (resident->courier)
+		courier_await(resident->courier);
+	if (!resident->no_logins)
+		pilot_catch_up(resident->pilot);
+}
+
+static void host_checkpoint(Host *host)
+{
+	Resident *resident = (Resident *)host;
+	Outcome outcome = { 0 };
+
+	if (!resident->no_logins && pilot_step(resident->pilot, REACH_OPEN, &outcome, NULL) &&
+	    outcome.changes && resident->courier)
+		courier_await(resident->courier);
+}
+
+static bool host_has_browser(Host *host)
+{
+	return pilot_has_browser(((Resident *)host)->pilot);
+}
+
+bool resident_close_if_deserted(Resident *resident)
+{
+	return usher_close_if_deserted(resident->usher);
 }
 
 static bool is_outage(const GError *error)
@@ -166,7 +236,16 @@ Resident *resident_start(Workdir *dir, Work *work, Client *client, PilotOptions 
 {
 	g_autofree Resident *resident = g_new(Resident, 1);
 
-	*resident = (Resident){ .dir = dir, .work = work, .client = client };
+	*resident = (Resident){
+		.host = { host_connect, host_open_context, host_follow, host_catch_up, host_checkpoint,
+		          host_has_browser, .launched = options.launch != NULL,
+		          .unseen = options.launch && options.launch->piped && !options.launch->headed },
+		.on_demand = options.on_demand,
+		.no_logins = options.no_logins,
+		.dir = dir,
+		.work = work,
+		.client = client
+	};
 	options.on_changes = on_changes;
 	options.data = resident;
 	if (client && !take_first_snapshot(resident, error))
@@ -180,6 +259,7 @@ Resident *resident_start(Workdir *dir, Work *work, Client *client, PilotOptions 
 		resident->courier = courier_start(work, client, on_news, resident->pilot);
 		courier_nudge(resident->courier);
 	}
+	resident->usher = usher_new(&resident->host, dir->path);
 	resident->door = door_open(dir, serve, resident, error);
 	if (resident->door)
 		return g_steal_pointer(&resident);
@@ -212,11 +292,12 @@ bool resident_stop(Resident *resident, GError **error)
 
 	g_atomic_int_set(&resident->stopping, true);
 	g_clear_pointer(&resident->door, door_close);
+	usher_free(resident->usher);
 	g_mutex_lock(&resident->courier_lock);
 	g_clear_pointer(&resident->courier, courier_stop);
 	g_mutex_unlock(&resident->courier_lock);
 	pilot_stop(resident->pilot);
 	if (!resident->client)
-		return workfiles_finish(resident->dir, resident->work, error);
+		return resident->no_logins || workfiles_finish(resident->dir, resident->work, error);
 	return commit_last(resident, error) && work_save(resident->work, error);
 }

@@ -15,6 +15,9 @@ Resident *resident_start(Workdir *dir, Work *work, Client *client, PilotOptions 
 /* The address that clients of the browser should use, as a new string. */
 char *resident_cdp_url(const Resident *resident);
 
+/* Whether the tools have had no client for a while. From then on none is taken. */
+bool resident_close_if_deserted(Resident *resident);
+
 /* Takes a last checkpoint, and commits it or, with no client, writes final.json. Frees the Resident even if
  * that fails, and the files then hold what is unsent. */
 bool resident_stop(Resident *resident, GError **error);

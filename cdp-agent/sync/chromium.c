@@ -88,6 +88,11 @@ static gboolean is_gone(void *context, void *vault, void *contexts)
 	return !g_strv_contains(contexts, context);
 }
 
+static bool follows(const Chromium *chromium, const char *context)
+{
+	return !chromium->options.follows || chromium->options.follows(context, chromium->options.data);
+}
+
 static GStrv list_contexts(Browser *browser, GError **error)
 {
 	Chromium *chromium = (Chromium *)browser;
@@ -98,12 +103,15 @@ static GStrv list_contexts(Browser *browser, GError **error)
 
 	if (!real)
 		return NULL;
-	g_strv_builder_addv(builder, (const char **)real);
+	for (char **context = real; *context; context++)
+		if (follows(chromium, *context))
+			g_strv_builder_add(builder, *context);
 	for (guint i = 0; chromium->options.carriage.session_storage && i < all->len; i++) {
 		const Target *target = all->pdata[i];
 		g_autofree char *name = tab_context(target);
 
-		if (target->is_tab && g_strv_contains((const char *const *)real, target->context))
+		if (target->is_tab && g_strv_contains((const char *const *)real, target->context) &&
+		    follows(chromium, target->context))
 			g_strv_builder_add(builder, name);
 	}
 
@@ -277,9 +285,11 @@ Chromium *chromium_connect(GUri *address, ChromiumOptions options, GError **erro
 {
 	Cdp *cdp = cdp_connect(address, error);
 
-	if (!cdp)
-		return NULL;
+	return cdp ? chromium_new(cdp, options, error) : NULL;
+}
 
+Chromium *chromium_new(Cdp *cdp, ChromiumOptions options, GError **error)
+{
 	g_autoptr(Chromium) chromium = g_new(Chromium, 1);
 
 	*chromium = (Chromium){ .browser = { get_fingerprint, has_past, list_contexts, carries, survey,
@@ -318,7 +328,7 @@ void chromium_free(Chromium *chromium)
 	g_hash_table_unref(chromium->vaults);
 	g_clear_pointer(&chromium->targets, targets_free);
 	cdp_unlisten(chromium->cdp, chromium);
-	cdp_free(chromium->cdp);
+	cdp_close(chromium->cdp);
 	g_clear_pointer(&chromium->tracker, tracker_free);
 	g_clear_pointer(&chromium->witnesses, g_hash_table_unref);
 	g_free(chromium->surveyed);
@@ -328,6 +338,11 @@ void chromium_free(Chromium *chromium)
 bool chromium_is_open(Chromium *chromium)
 {
 	return cdp_is_open(chromium->cdp);
+}
+
+Cdp *chromium_cdp(Chromium *chromium)
+{
+	return chromium->cdp;
 }
 
 Browser *chromium_browser(Chromium *chromium)

@@ -18,11 +18,15 @@ typedef struct {
 	 * followed, and the alarm also sounds when the connection ends. Without, only the default context is
 	 * kept in step. */
 	TrackerAlarm alarm;
+	bool (*follows)(const char *context, void *data); /* NULL to follow all */
 	void *data;
 } ChromiumOptions;
 
 /* Tries once. */
 Chromium *chromium_connect(GUri *address, ChromiumOptions options, GError **error);
+
+/* The same on a connection, which it takes over. */
+Chromium *chromium_new(Cdp *cdp, ChromiumOptions options, GError **error);
 void chromium_free(Chromium *chromium);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Chromium, chromium_free)
 
@@ -30,6 +34,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Chromium, chromium_free)
 Chromium *chromium_await(GUri *address, Deadline deadline, ChromiumOptions options, GError **error);
 
 bool chromium_is_open(Chromium *chromium);
+Cdp *chromium_cdp(Chromium *chromium);
 Browser *chromium_browser(Chromium *chromium);
 
 /* NULL unless it is tracked. */

@@ -357,7 +357,7 @@ static bool sync_context(Engine *engine, Context *context, Reach reach, Outcome 
 	                   "the browser's processes keep restarting; check that it has enough memory");
 }
 
-/* Forgets the contexts that are gone. The default one never is. */
+/* Forgets the contexts that are gone. */
 static GStrv list_contexts(Engine *engine, GError **error)
 {
 	GStrv names = engine->browser->contexts(engine->browser, error);
@@ -395,7 +395,7 @@ bool engine_sync(Engine *engine, Reach reach, Outcome *outcome, GError **error)
 
 	/* The second round gives each context what the later ones changed. */
 	return names && sync_all(engine, names, reach, outcome, error) &&
-	       (!names[1] || outcome->changes == changes ||
+	       (g_strv_length(names) < 2 || outcome->changes == changes ||
 	        sync_all(engine, names, REACH_NONE, outcome, error));
 }
 

@@ -228,10 +228,7 @@ static void watch(Tracker *tracker, const Target *target)
 		tracker->knows_workers = true;
 	}
 	cdp_post(tracker->cdp, target->session, "DOMStorage.enable", NULL);
-	/* Only that there are requests matters, so the page need keep no bodies for us. */
-	cdp_post(tracker->cdp, target->session, "Network.enable",
-	         jsonc_object("maxTotalBufferSize", json_object_new_int(1), "maxResourceBufferSize",
-	                      json_object_new_int(1), "maxPostDataSize", json_object_new_int(1), NULL));
+	cdp_post(tracker->cdp, target->session, "Network.enable", network_params());
 }
 
 void tracker_listen(const Target *target, TargetNews news, const CdpEvent *event, void *data)

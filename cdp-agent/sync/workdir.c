@@ -12,8 +12,7 @@
 /* A profile at the service's limit, with its base and what the browser showed. */
 #define FILE_MAX_BYTES ((size_t)256 * 1024 * 1024)
 
-/* Neither is ever removed: a lock on a file that is gone keeps no one out. */
-#define LOCK_FILE "work.lock"
+/* Neither lock file is ever removed: a lock on a file that is gone keeps no one out. */
 #define RESIDENCE_FILE "resident.lock"
 
 #define IGNORE_FILE ".gitignore"
@@ -140,14 +139,14 @@ static bool open_locks(Workdir *dir, GError **error)
 		return false;
 	dir->residence = open_file(dir, RESIDENCE_FILE, O_RDWR | O_CREAT, &status, error);
 	if (dir->residence >= 0)
-		dir->lock = open_file(dir, LOCK_FILE, O_RDWR | O_CREAT, &status, error);
+		dir->lock = open_file(dir, WORKDIR_LOCK_FILE, O_RDWR | O_CREAT, &status, error);
 	return dir->lock >= 0;
 }
 
 static bool refuse_resident(const Workdir *dir, GError **error)
 {
 	g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_AGAIN,
-	            "'cdp-agent run' is already running in %s; stop it first, or use another --dir",
+	            "'cdp-agent run' or 'mcp' is already running in %s; stop it first, or use another --dir",
 	            dir->path);
 	return false;
 }

@@ -5,6 +5,7 @@
 #include "common/file.h"
 
 #define WORKDIR_DEFAULT ".poco/auth-state"
+#define WORKDIR_LOCK_FILE "work.lock"
 
 typedef struct {
 	Fd fd;

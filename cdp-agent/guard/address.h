@@ -1,0 +1,10 @@
+/* Where a tool may send a page. */
+#pragma once
+
+#include "cdp-agent/session/workspace.h"
+
+/* The address to load, as a new string. A bare host gets https://. */
+char *address_check(const Workspace *workspace, const char *typed, GError **error);
+
+/* Whether a page that has landed at this address may be read and used. */
+bool address_check_landing(const Workspace *workspace, const char *url, GError **error);

@@ -1,0 +1,27 @@
+/* What sessions need of the process that they live in. For any thread. */
+#pragma once
+
+#include "cdp-agent/cdp/cdp.h"
+
+typedef struct Host Host;
+
+struct Host {
+	/* A new reference to the connection. It starts or reaches the browser if need be. */
+	Cdp *(*connect)(Host *host, GError **error);
+
+	/* Makes a browser context, and returns its id. With `synced` it starts logged in, and is kept in
+	 * step. */
+	char *(*open_context)(Host *host, bool synced, GError **error);
+
+	/* Starts or stops keeping a context in step, where that is up to the sessions. */
+	void (*follow)(Host *host, const char *context, bool synced);
+
+	/* Before and after a tool call: take in other runs' changes, and save the browser's. */
+	void (*catch_up)(Host *host);
+	void (*checkpoint)(Host *host);
+
+	bool (*has_browser)(Host *host);
+
+	bool launched; /* the browser is ours, and has no tabs of a user's */
+	bool unseen;   /* nor can anyone see it */
+};

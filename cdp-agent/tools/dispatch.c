@@ -1,0 +1,156 @@
+#include "cdp-agent/tools/dispatch.h"
+
+#include "cdp-agent/guard/address.h"
+#include "cdp-agent/guard/consent.h"
+
+static bool takes_turns(const ToolCall *call)
+{
+	return call->tool->needs <= NEEDS_ANY_PAGE;
+}
+
+/* Only the caller's own conversation is searched, so another's session is one that does not exist. */
+static bool find_session(ToolCall *call, GError **error)
+{
+	const Caller *caller = call->caller;
+	const char *handle = arg_text(call, "session");
+
+	if (!handle && call->tool->needs != NEEDS_NOTHING)
+		call->session =
+			conversation_add(caller->conversation, caller->workspace, caller->idle_ms, true);
+	else
+		call->session = conversation_find(caller->conversation, handle);
+	return call->session || !handle ||
+	       task_fail(error,
+	                 "That session was not found. browser_session lists this conversation's sessions.");
+}
+
+ToolCall *dispatch_accept(Caller *caller, const Tool *tool, Span arguments)
+{
+	ToolCall *call = g_new(ToolCall, 1);
+
+	*call = (ToolCall){ .tool = tool,
+		            .caller = caller,
+		            .task = { deadline_in(caller->timeout_ms), caller->timeout_ms, false },
+		            .text = g_string_new(NULL),
+		            .strings = g_ptr_array_new_with_free_func(g_free) };
+	buffer_add(&call->arguments, json_is_unset(arguments) ? span_of("{}") : arguments);
+	if (tool_check_arguments(tool, buffer_span(&call->arguments), &call->refusal) &&
+	    find_session(call, &call->refusal) && takes_turns(call))
+		session_join(call->session, &call->task);
+	return call;
+}
+
+static bool guard_consent(ToolCall *call, GError **error)
+{
+	return consent_check(call->caller, &call->task, error);
+}
+
+static bool guard_acceptance(ToolCall *call, GError **error)
+{
+	if (call->refusal)
+		g_propagate_error(error, g_error_copy(call->refusal));
+	return !call->refusal;
+}
+
+/* Before a browser is started for it. */
+static bool guard_address(ToolCall *call, GError **error)
+{
+	const char *url = g_str_equal(call->tool->name, "browser_wait") ? NULL : arg_text(call, "url");
+	g_autofree char *checked = url ? address_check(call->caller->workspace, url, error) : NULL;
+
+	return !url || checked;
+}
+
+static bool take_page(ToolCall *call, GError **error)
+{
+	if (!takes_turns(call))
+		return true;
+	if (!session_await_turn(call->session, &call->task, error))
+		return false;
+	call->caller->host->catch_up(call->caller->host);
+	call->page = session_page(call->session, &call->task, error);
+	return call->page != NULL;
+}
+
+static bool guard_page(ToolCall *call, GError **error)
+{
+	if (call->tool->needs != NEEDS_PAGE)
+		return true;
+
+	LOCKED(&call->session->lock);
+
+	if (call->page->dialog)
+		return task_fail(error, "A dialog is open: %s. Answer it with browser_dialog.",
+		                 call->page->dialog);
+	return address_check_landing(call->caller->workspace, call->page->url, error);
+}
+
+static bool (*const guards[])(ToolCall *call, GError **error) = { guard_consent, guard_acceptance,
+	                                                          guard_address, take_page, guard_page };
+
+static bool carry_out(ToolCall *call, GError **error)
+{
+	g_autoptr(GError) failure = NULL;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(guards); i++)
+		if (!guards[i](call, error))
+			return false;
+	call->tool->run(call, &failure);
+	if (call->page && takes_turns(call) && g_error_matches(failure, TASK_ERROR, TASK_ERROR_GAVE_UP))
+		page_recover(call->page);
+	if (call->page && !call->tool->read_only)
+		call->caller->host->checkpoint(call->caller->host);
+
+	/* An action that opens a dialog has worked, and the notice tells of it. */
+	if (!failure || (!call->tool->read_only && g_error_matches(failure, TASK_ERROR, TASK_ERROR_DIALOG)))
+		return true;
+	g_propagate_error(error, g_steal_pointer(&failure));
+	return false;
+}
+
+static json_object *result_of(ToolCall *call, bool failed)
+{
+	GString *text = call->text;
+
+	if (text->len > REPLY_MAX_BYTES)
+		g_string_truncate(
+			text,
+			(size_t)(g_utf8_find_prev_char(text->str, text->str + REPLY_MAX_BYTES) - text->str));
+
+	json_object *content = jsonc_array_of(
+		jsonc_object("type", jsonc_string("text"), "text", jsonc_string(text->str), NULL));
+
+	if (call->image)
+		json_object_array_add(content, jsonc_object("type", jsonc_string("image"), "mimeType",
+		                                            jsonc_string("image/png"), "data",
+		                                            jsonc_string(call->image), NULL));
+	return jsonc_object("content", content, "isError", failed ? json_object_new_boolean(true) : NULL,
+	                    NULL);
+}
+
+json_object *dispatch_run(ToolCall *call)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (!carry_out(call, &error))
+		g_string_assign(call->text, error->message);
+	if (call->session) {
+		/* No one reads the reply to a call that was cancelled. */
+		if (!g_atomic_int_get(&call->task.cancelled))
+			session_take_notices(call->session, call->text);
+		session_leave(call->session, &call->task);
+	}
+	return result_of(call, error != NULL);
+}
+
+void dispatch_free(ToolCall *call)
+{
+	g_clear_pointer(&call->page, page_unref);
+	g_clear_pointer(&call->session, session_unref);
+	g_clear_error(&call->refusal);
+	g_ptr_array_unref(call->strings);
+	g_string_free(call->text, TRUE);
+	buffer_clear(&call->arguments);
+	g_free(call->image);
+	g_free(call);
+}
