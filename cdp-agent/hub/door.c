@@ -62,7 +62,7 @@ static void drop_taken(Line *line)
 
 	memmove(input->data, input->data + line->taken, input->len - line->taken);
 	buffer_truncate(input, input->len - line->taken);
-	if (!input->len && input->capacity > CHUNK_BYTES * 4)
+	if (!input->len && input->capacity > (size_t)CHUNK_BYTES * 4)
 		buffer_clear(input);
 	line->taken = line->searched = 0;
 	line->overlong = false;

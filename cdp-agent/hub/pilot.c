@@ -106,8 +106,9 @@ static bool connect_browser(Pilot *pilot, gint64 wait_ms, GError **error)
 	ChromiumOptions options = { pilot->options.carriage, pilot->options.no_logins ? NULL : sound_alarm,
 		                    follows, pilot };
 
-	pilot->chromium = address ? chromium_await(address, deadline_in(wait_ms), options, error)
-	                          : chromium_new(g_steal_pointer(&pilot->launch->piped), options, error);
+	pilot->chromium = pilot->launch && pilot->launch->piped
+	                          ? chromium_new(g_steal_pointer(&pilot->launch->piped), options, error)
+	                          : chromium_await(address, deadline_in(wait_ms), options, error);
 	if (!pilot->chromium)
 		return false;
 	pilot->engine = engine_new(pilot->work, chromium_browser(pilot->chromium),

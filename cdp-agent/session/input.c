@@ -161,8 +161,8 @@ bool input_press(Page *page, Task *task, const char *chord, GError **error)
 		                 "ArrowDown or Control+A.",
 		                 chord);
 	if (modifiers && g_ascii_isalpha(stroke.character[0]))
-		stroke.character[0] = modifiers & SHIFT ? g_ascii_toupper(stroke.character[0])
-		                                        : g_ascii_tolower(stroke.character[0]);
+		stroke.character[0] = (char)(modifiers & SHIFT ? g_ascii_toupper(stroke.character[0])
+		                                               : g_ascii_tolower(stroke.character[0]));
 
 	bool pressed = tap(page, task, &stroke.info, move_modifiers(page, modifiers, true), error);
 

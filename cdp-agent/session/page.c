@@ -214,9 +214,10 @@ static bool is_at_rest(Page *page, void *unused)
 bool page_await_start(Page *page, Task *task, GError **error)
 {
 	/* The second reply also follows what the first one set off. */
-	return page_do(page, task, "Page.getFrameTree", NULL, error) &&
-	       page_do(page, task, "Page.getFrameTree", NULL, error) &&
-	       page_wait(page, task, is_at_rest, NULL, error);
+	for (int round = 0; round < 2; round++)
+		if (!page_do(page, task, "Page.getFrameTree", NULL, error))
+			return false;
+	return page_wait(page, task, is_at_rest, NULL, error);
 }
 
 PageMark page_mark(Page *page)
