@@ -37,6 +37,8 @@ static bool list_sessions(ToolCall *call, GError **error)
 	g_autoptr(GPtrArray) sessions = conversation_list(call->caller->conversation);
 	g_autoptr(Session) current = conversation_find(call->caller->conversation, NULL);
 
+	/* Listing is no use of the current session, and must not keep it from being idle. */
+	g_clear_pointer(&call->session, session_unref);
 	for (guint i = 0; i < sessions->len; i++) {
 		Session *session = sessions->pdata[i];
 		LOCKED(&session->lock);
