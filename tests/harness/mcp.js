@@ -130,7 +130,7 @@ export class Mcp {
     const [{ text }, image] = content;
     assert.deepEqual(
       content.map(({ type }) => type),
-      args.inline && !isError ? ['text', 'image'] : ['text'],
+      args.inline && image ? ['text', 'image'] : ['text'],
     );
     assert.ok([...text].length <= MAX_REPLY_CHARS, `${name} gave ${text.length} characters`);
     if (!isError) this.used.add(name);

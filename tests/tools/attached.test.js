@@ -66,9 +66,21 @@ describe("the user's own browser", () => {
 
     await waitFor('the release', async () => !(await mcp.sessions()).includes(session));
 
-    await waitFor("the tab to be the user's", () => userTab(mcp, url));
     await mcp.stop();
     assert.ok(await isOpen(url));
+  });
+
+  it('offers the tab that a released session had opened', async () => {
+    const url = world.page('');
+    const mcp = await connect({ browser });
+    await mcp.visit(url);
+
+    await mcp.call('browser_session', { action: 'release' });
+
+    const tab = await userTab(mcp, url);
+    assert.ok(tab, 'user_tabs leaves it out');
+    await mcp.call('browser_session', { action: 'attach', tab });
+    assert.equal(await mcp.evaluate('location.href'), url);
   });
 
   it("loses a closed session's tab, and no other", async () => {

@@ -96,6 +96,7 @@ describe('conversations in one work folder', () => {
   it('lose an idle session, and get a new one at the next call', async () => {
     const mcp = await connect({ flags: ['--idle', '1'] });
     const session = await mcp.newSession();
+    await mcp.visit(world.page(''));
 
     await waitFor('the release', async () => !(await mcp.sessions()).includes(session));
 

@@ -136,7 +136,7 @@ describe('the workspace', () => {
     assert.ok(bytes.length <= 16 * MIB);
   });
 
-  it('keeps a picture that does not compress within the inline limit', async () => {
+  it('saves a picture that is over the inline limit, and says why it is not in the reply', async () => {
     const { mcp, show } = world;
     await show(`<canvas width="1200" height="2000"></canvas><script>
       const noise = new ImageData(1200, 2000);
@@ -147,7 +147,9 @@ describe('the workspace', () => {
     const { isError, text, image } = await mcp.try('browser_screenshot', { full_page: true, inline: true });
 
     assert.ok(!isError, text);
-    assert.ok(Buffer.from(image.data, 'base64').length <= 5 * MIB);
+    assert.ok(savedShot(mcp, text).bytes.length > 5 * MIB);
+    assert.match(text, /too large/);
+    assert.equal(image, undefined);
   });
 });
 
