@@ -78,6 +78,44 @@ void *g_async_queue_timeout_pop(GAsyncQueue *queue, guint64 timeout)
 }
 
 typedef struct {
+	GFunc func;
+	void *data;
+} PoolWork;
+
+static void work_in_order(void *item, void *data)
+{
+	PoolWork *work = data;
+
+	__tsan_acquire(item);
+	work->func(item, work->data);
+	__tsan_release(work);
+}
+
+GThreadPool *g_thread_pool_new(GFunc func, void *data, gint max_threads, gboolean exclusive, GError **error)
+{
+	PoolWork *work = g_memdup2(&(PoolWork){ func, data }, sizeof *work);
+
+	return REAL(g_thread_pool_new)(work_in_order, work, max_threads, exclusive, error);
+}
+
+gboolean g_thread_pool_push(GThreadPool *pool, void *item, GError **error)
+{
+	__tsan_release(item);
+	return REAL(g_thread_pool_push)(pool, item, error);
+}
+
+void g_thread_pool_free(GThreadPool *pool, gboolean immediate, gboolean wait)
+{
+	PoolWork *work = pool->user_data;
+
+	REAL(g_thread_pool_free)(pool, immediate, wait);
+	if (wait) {
+		__tsan_acquire(work);
+		g_free(work);
+	}
+}
+
+typedef struct {
 	GOnce *once;
 	GThreadFunc func;
 	void *arg;
