@@ -42,10 +42,22 @@ function refsLike(pattern) {
     pattern.exec(snapshot.split('\n').find((line) => line.includes(`${role} "${name}"`)))[1];
 }
 
+/** For a server with no tool for that. */
+async function resizeWindows(browser) {
+  await browser.attach();
+  for (const targetId of await browser.targets('page')) {
+    const { windowId } = await browser.send('Browser.getWindowForTarget', { targetId });
+    await browser.send('Browser.setContentsSize', { windowId, ...VIEWPORT });
+  }
+  await browser.detach();
+}
+
 export const SERVERS = {
   async 'cdp-agent'(browser, api) {
     const mcp = new Mcp({ api, browser });
     const link = await connect(mcp.server);
+    await link.call('browser_navigate', { url: 'about:blank' });
+    await resizeWindows(browser);
     const pids = async () => [link.pid, (await mcp.status()).pid];
     return {
       ...link,
