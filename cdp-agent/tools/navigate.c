@@ -42,6 +42,18 @@ static PageMark begin(ToolCall *call)
 	return mark;
 }
 
+static bool is_open(Page *page, void *unused)
+{
+	return !page->closed;
+}
+
+/* A page also settles by closing, which a click may mean to bring about, but a navigation does not. */
+static bool arrive(ToolCall *call, PageMark *mark, GError **error)
+{
+	return page_settle(call->page, &call->task, mark, error) &&
+	       page_wait(call->page, &call->task, is_open, NULL, error);
+}
+
 bool navigate_to(ToolCall *call, const char *typed, GError **error)
 {
 	g_autofree char *url = address_check(call->caller->workspace, typed, error);
@@ -55,7 +67,7 @@ bool navigate_to(ToolCall *call, const char *typed, GError **error)
 	g_autoptr(CdpCall) reply = page_call(call->page, &call->task, "Page.navigate",
 	                                     jsonc_object("url", jsonc_string(url), NULL), error);
 
-	if (!reply || !page_settle(call->page, &call->task, &mark, error))
+	if (!reply || !arrive(call, &mark, error))
 		return false;
 
 	g_autofree char *failure = json_dup(cdp_result(reply, "errorText"));
@@ -100,7 +112,7 @@ bool tool_navigate(ToolCall *call, GError **error)
 	return (g_str_equal(history, "reload")
 	                ? page_do(call->page, &call->task, "Page.reload", NULL, error)
 	                : step_in_history(call, g_str_equal(history, "back") ? -1 : 1, error)) &&
-	       page_settle(call->page, &call->task, &mark, error) && tell_place(call, error);
+	       arrive(call, &mark, error) && tell_place(call, error);
 }
 
 static bool is_at(Page *page, void *part)
