@@ -34,6 +34,8 @@ has_package() {
 	man-db) has_program man ;;
 	systemd) has_program systemd-analyze ;;
 	procps) has_program ps ;;
+	python3-doc) [[ -f /usr/share/doc/python3/html/search.html ]] ;;
+	python3-django) /usr/bin/python3 -c 'import django' 2>/dev/null ;;
 	nodejs) has_program node ;;
 	*) has_program "$1" ;;
 	esac
@@ -63,13 +65,18 @@ install_packages() {
 	fi
 }
 
-# The same, followed by the Node modules of the tests, benchmarks and linters.
+# install_modules DIR: installs the Node modules that DIR's lock file names.
+install_modules() {
+	if [[ ! $1/node_modules/.package-lock.json -nt $1/package-lock.json ]]; then
+		say "Installing the Node modules of $1/package.json"
+		env -C "$1" npm ci --no-audit --no-fund
+	fi
+}
+
+# install_packages, followed by the Node modules of the tests, benchmarks and linters.
 install_packages_and_modules() {
 	install_packages nodejs npm "$@"
-	if [[ ! node_modules/.package-lock.json -nt package-lock.json ]]; then
-		say "Installing the Node modules"
-		npm ci --no-audit --no-fund
-	fi
+	install_modules .
 }
 
 # configure_tree NAME [OPTION...]: configures build/NAME, unless it has these options already.
