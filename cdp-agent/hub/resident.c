@@ -201,6 +201,12 @@ static void host_checkpoint(Host *host)
 		courier_await(resident->courier);
 }
 
+static void host_checkpoint_soon(Host *host)
+{
+	if (!((Resident *)host)->no_logins)
+		pilot_nudge(((Resident *)host)->pilot);
+}
+
 static bool host_has_browser(Host *host)
 {
 	return pilot_has_browser(((Resident *)host)->pilot);
@@ -238,7 +244,7 @@ Resident *resident_start(Workdir *dir, Work *work, Client *client, PilotOptions 
 
 	*resident = (Resident){
 		.host = { host_connect, host_open_context, host_follow, host_catch_up, host_checkpoint,
-		          host_has_browser, .launched = options.launch != NULL,
+		          host_checkpoint_soon, host_has_browser, .launched = options.launch != NULL,
 		          .unseen = options.launch && options.launch->piped && !options.launch->headed },
 		.on_demand = options.on_demand,
 		.no_logins = options.no_logins,

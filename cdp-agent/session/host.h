@@ -21,6 +21,9 @@ struct Host {
 	void (*catch_up)(Host *host);
 	void (*checkpoint)(Host *host);
 
+	/* Starts a checkpoint, which only the next catch_up() waits for. */
+	void (*checkpoint_soon)(Host *host);
+
 	bool (*has_browser)(Host *host);
 
 	bool launched; /* the browser is ours, and has no tabs of a user's */

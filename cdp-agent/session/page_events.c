@@ -194,6 +194,7 @@ static void end_request(Page *page, Span params, Span outcome)
 {
 	Span id = json_get(params, "requestId");
 
+	page->session->stirred = true;
 	for (GList *link = page->requests.tail; link; link = link->prev) {
 		Request *request = link->data;
 
@@ -213,6 +214,7 @@ static void on_request(Page *page, Span params)
 	Request request = { page_quote(json_get(params, "requestId"), TITLE_MAX_BYTES),
 		            g_strconcat(method, " ", url, NULL), NULL };
 
+	page->session->stirred = true;
 	if (redirect.data)
 		end_request(page, params, json_get(redirect, "status"));
 	keep(&page->requests, g_memdup2(&request, sizeof request), request_free);

@@ -67,7 +67,8 @@ static bool take_page(ToolCall *call, GError **error)
 		return true;
 	if (!session_await_turn(call->session, &call->task, error))
 		return false;
-	call->caller->host->catch_up(call->caller->host);
+	if (!call->tool->read_only)
+		call->caller->host->catch_up(call->caller->host);
 	call->page = session_page(call->session, &call->task, error);
 	return call->page != NULL;
 }
@@ -88,6 +89,21 @@ static bool guard_page(ToolCall *call, GError **error)
 static bool (*const guards[])(ToolCall *call, GError **error) = { guard_consent, guard_acceptance,
 	                                                          guard_address, take_page, guard_page };
 
+/* A new token must be stored before the reply, since another run's turn may follow. A click that made no
+ * request got none. */
+static void checkpoint(ToolCall *call)
+{
+	Host *host = call->caller->host;
+
+	g_mutex_lock(&call->session->lock);
+
+	bool must_wait = call->session->stirred || !call->tool->is_input;
+
+	call->session->stirred = false;
+	g_mutex_unlock(&call->session->lock);
+	(must_wait ? host->checkpoint : host->checkpoint_soon)(host);
+}
+
 static bool carry_out(ToolCall *call, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
@@ -99,7 +115,7 @@ static bool carry_out(ToolCall *call, GError **error)
 	if (call->page && takes_turns(call) && g_error_matches(failure, TASK_ERROR, TASK_ERROR_GAVE_UP))
 		page_recover(call->page);
 	if (call->page && !call->tool->read_only)
-		call->caller->host->checkpoint(call->caller->host);
+		checkpoint(call);
 
 	/* An action that opens a dialog has worked, and the notice tells of it. */
 	if (!failure || (!call->tool->read_only && g_error_matches(failure, TASK_ERROR, TASK_ERROR_DIALOG)))

@@ -11,6 +11,11 @@
 static bool tell_place(ToolCall *call, GError **error)
 {
 	Page *page = call->page;
+
+	/* The next call will need it, and the page is at work on other things now anyway. */
+	if (call->tool->needs <= NEEDS_ANY_PAGE)
+		frame_of_page(page, &call->task, NULL);
+
 	g_autoptr(CdpCall) read =
 		page_call(page, &call->task, "Runtime.evaluate",
 	                  jsonc_object("expression", jsonc_string("document.title"), NULL), NULL);

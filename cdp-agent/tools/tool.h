@@ -43,7 +43,8 @@ typedef struct {
 	const char *name, *help;
 	bool (*run)(ToolCall *call, GError **error);
 	Needs needs;
-	bool read_only; /* it changes no page, so no checkpoint follows it */
+	bool read_only; /* it changes no page, so it needs no sync before or after it */
+	bool is_input;  /* it only does what a mouse or a keyboard could */
 	Param params[MAX_PARAMS + 1];
 	const char *one_of; /* names of parameters, separated by spaces, of which exactly one must be given;
 	                       or NULL */

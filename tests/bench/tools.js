@@ -1,5 +1,6 @@
 // The browser tools beside three other MCP servers. cdp-agent keeps a user's stored logins in step meanwhile.
 import assert from 'node:assert/strict';
+import { setTimeout as pause } from 'node:timers/promises';
 import { Chromium } from '../harness/chromium.js';
 import { pngSize } from '../harness/mcp.js';
 import { servePythonDocs } from '../harness/packaged.js';
@@ -13,6 +14,9 @@ import { SIZES, stateOfSize } from './states.js';
 
 const FULL = { rounds: 5, smallPasses: 7, largePasses: 2 };
 const SHORT = { rounds: 1, smallPasses: 1, largePasses: 1 };
+// Before each call, as a model would leave. Otherwise a server that waits after a call hands its next a page at rest,
+// and one that does not hands it a page that is still being drawn.
+const THINKING_MS = 100;
 const OURS = 'cdp-agent';
 
 // Each step, with how many times faster than the fastest peer it is meant to be.
@@ -73,6 +77,7 @@ async function takeTurn(name, world, { smallPasses, largePasses }) {
 
   async function step(row, action) {
     let reply;
+    await pause(THINKING_MS);
     samples.add(row, name, 1000 * (await timed(async () => (reply = await action()))));
     return reply;
   }
