@@ -21,7 +21,7 @@ struct Courier {
 
 	GMutex lock;
 	GCond changed;
-	guint64 asked, served; /* counts of courier_await() */
+	guint64 asked, served; /* counts of courier_ask() */
 	bool nudged, stopping, slow;
 	char *trouble;
 };
@@ -108,13 +108,19 @@ void courier_nudge(Courier *courier)
 	raise_flag(courier, &courier->nudged);
 }
 
-void courier_await(Courier *courier)
+guint64 courier_ask(Courier *courier)
+{
+	LOCKED(&courier->lock);
+
+	g_cond_broadcast(&courier->changed);
+	return ++courier->asked;
+}
+
+void courier_await(Courier *courier, guint64 ticket)
 {
 	LOCKED(&courier->lock);
 	Deadline deadline = deadline_in(courier->slow ? SHORT_PATIENCE_MS : PATIENCE_MS);
-	guint64 ticket = ++courier->asked;
 
-	g_cond_broadcast(&courier->changed);
 	while (courier->served < ticket && g_cond_wait_until(&courier->changed, &courier->lock, deadline))
 		continue;
 	courier->slow |= courier->served < ticket;

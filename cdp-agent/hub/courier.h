@@ -15,8 +15,9 @@ void courier_stop(Courier *courier);
 /* There is something to send. While the service is away, that waits for the next retry. */
 void courier_nudge(Courier *courier);
 
-/* Waits, for a short time at most, for a whole exchange that starts after this call. */
-void courier_await(Courier *courier);
+/* Asks for a whole exchange that starts after this call, and waits for it, for a short time at most. */
+guint64 courier_ask(Courier *courier);
+void courier_await(Courier *courier, guint64 ticket);
 
 /* Why the last exchange failed, as a new string; NULL if it did not. */
 char *courier_trouble(Courier *courier);

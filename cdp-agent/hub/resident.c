@@ -101,11 +101,11 @@ static json_object *carry_out(Resident *resident, const Order *order, GError **e
 	bool is_step = order->type != ORDER_STATUS;
 
 	if (resident->courier && order->type == ORDER_HEAL)
-		courier_await(resident->courier);
+		courier_await(resident->courier, courier_ask(resident->courier));
 	if (is_step && !(check_browser(resident, order, error) && step(resident, order, &outcome, error)))
 		return NULL;
 	if (resident->courier && order->type >= ORDER_EXPORT)
-		courier_await(resident->courier);
+		courier_await(resident->courier, courier_ask(resident->courier));
 
 	LOCKED(&work->lock);
 
@@ -181,12 +181,19 @@ static void host_follow(Host *host, const char *context, bool synced)
 	pilot_follow(((Resident *)host)->pilot, context, synced);
 }
 
-static void host_catch_up(Host *host)
+static guint64 host_ask_news(Host *host)
+{
+	Resident *resident = (Resident *)host;
+
+	return resident->courier ? courier_ask(resident->courier) : 0;
+}
+
+static void host_catch_up(Host *host, guint64 ticket)
 {
 	Resident *resident = (Resident *)host;
 
 	if (resident->courier)
-		courier_await(resident->courier);
+		courier_await(resident->courier, ticket);
 	if (!resident->no_logins)
 		pilot_catch_up(resident->pilot);
 }
@@ -198,7 +205,7 @@ static void host_checkpoint(Host *host)
 
 	if (!resident->no_logins && pilot_step(resident->pilot, REACH_OPEN, &outcome, NULL) &&
 	    outcome.changes && resident->courier)
-		courier_await(resident->courier);
+		courier_await(resident->courier, courier_ask(resident->courier));
 }
 
 static void host_checkpoint_soon(Host *host)
@@ -242,16 +249,16 @@ Resident *resident_start(Workdir *dir, Work *work, Client *client, PilotOptions 
 {
 	g_autofree Resident *resident = g_new(Resident, 1);
 
-	*resident = (Resident){
-		.host = { host_connect, host_open_context, host_follow, host_catch_up, host_checkpoint,
-		          host_checkpoint_soon, host_has_browser, .launched = options.launch != NULL,
-		          .unseen = options.launch && options.launch->piped && !options.launch->headed },
-		.on_demand = options.on_demand,
-		.no_logins = options.no_logins,
-		.dir = dir,
-		.work = work,
-		.client = client
-	};
+	*resident = (Resident){ .host = { host_connect, host_open_context, host_follow, host_ask_news,
+		                          host_catch_up, host_checkpoint, host_checkpoint_soon,
+		                          host_has_browser, .launched = options.launch != NULL,
+		                          .unseen = options.launch && options.launch->piped &&
+		                                    !options.launch->headed },
+		                .on_demand = options.on_demand,
+		                .no_logins = options.no_logins,
+		                .dir = dir,
+		                .work = work,
+		                .client = client };
 	options.on_changes = on_changes;
 	options.data = resident;
 	if (client && !take_first_snapshot(resident, error))

@@ -17,8 +17,11 @@ struct Host {
 	 * context, and those that were opened as `synced`, ever are. */
 	void (*follow)(Host *host, const char *context, bool synced);
 
-	/* Before and after a tool call: take in other runs' changes, and save the browser's. */
-	void (*catch_up)(Host *host);
+	/* Before a tool acts: asks for other runs' changes, and waits until they are in the browser. */
+	guint64 (*ask_news)(Host *host);
+	void (*catch_up)(Host *host, guint64 ticket);
+
+	/* After it: saves the browser's changes. */
 	void (*checkpoint)(Host *host);
 
 	/* Starts a checkpoint, which only the next catch_up() waits for. */

@@ -52,6 +52,7 @@ static bool click(ToolCall *call, GError **error)
 
 	if (!find_point(call, true, &frame, &point, error))
 		return false;
+	tool_catch_up(call);
 
 	PageMark mark = page_mark(call->page);
 
@@ -102,6 +103,7 @@ static bool act_on_element(ToolCall *call, const char *method, json_object *argu
 
 static bool type_over(ToolCall *call, const CdpCall *focused, GError **error)
 {
+	tool_catch_up(call);
 	return frame_result(focused, "filled").data ||
 	       input_insert(call->page, &call->task, arg_json(call, "text"), error);
 }

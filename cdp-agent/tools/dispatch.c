@@ -68,7 +68,9 @@ static bool take_page(ToolCall *call, GError **error)
 	if (!session_await_turn(call->session, &call->task, error))
 		return false;
 	if (!call->tool->read_only)
-		call->caller->host->catch_up(call->caller->host);
+		call->ticket = call->caller->host->ask_news(call->caller->host);
+	if (!call->tool->read_only && !call->tool->aims_first)
+		tool_catch_up(call);
 	call->page = session_page(call->session, &call->task, error);
 	return call->page != NULL;
 }
@@ -101,7 +103,9 @@ static void checkpoint(ToolCall *call)
 
 	call->session->stirred = false;
 	g_mutex_unlock(&call->session->lock);
-	(must_wait ? host->checkpoint : host->checkpoint_soon)(host);
+	if (must_wait)
+		host->checkpoint(host);
+	call->owes_checkpoint = !must_wait;
 }
 
 static bool carry_out(ToolCall *call, GError **error)
@@ -161,6 +165,8 @@ json_object *dispatch_run(ToolCall *call)
 
 void dispatch_free(ToolCall *call)
 {
+	if (call->owes_checkpoint)
+		call->caller->host->checkpoint_soon(call->caller->host);
 	g_clear_pointer(&call->page, page_unref);
 	g_clear_pointer(&call->session, session_unref);
 	g_clear_error(&call->refusal);

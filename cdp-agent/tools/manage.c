@@ -188,7 +188,7 @@ bool tool_new_page(ToolCall *call, GError **error)
 	const char *url = arg_text(call, "url");
 	guint index = 0;
 
-	call->caller->host->catch_up(call->caller->host);
+	call->caller->host->catch_up(call->caller->host, call->caller->host->ask_news(call->caller->host));
 	call->page = session_open_page(call->session, &call->task, arg_flag(call, "isolated"), error);
 	if (!call->page)
 		return false;

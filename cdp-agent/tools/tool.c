@@ -126,6 +126,11 @@ bool tool_check_arguments(const Tool *tool, Span arguments, GError **error)
 	       task_fail(error, "%s needs exactly one of: %s.", tool->name, tool->one_of);
 }
 
+void tool_catch_up(const ToolCall *call)
+{
+	call->caller->host->catch_up(call->caller->host, call->ticket);
+}
+
 Span arg_json(const ToolCall *call, const char *name)
 {
 	Span value = json_get(buffer_span(&call->arguments), name);

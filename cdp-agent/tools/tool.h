@@ -43,8 +43,10 @@ typedef struct {
 	const char *name, *help;
 	bool (*run)(ToolCall *call, GError **error);
 	Needs needs;
-	bool read_only; /* it changes no page, so it needs no sync before or after it */
-	bool is_input;  /* it only does what a mouse or a keyboard could */
+	bool read_only;  /* it changes no page, so it needs no sync before or after it */
+	bool is_input;   /* it only does what a mouse or a keyboard could */
+	bool aims_first; /* it finds its element while the service is asked, and calls tool_catch_up() before
+	                    it acts */
 	Param params[MAX_PARAMS + 1];
 	const char *one_of; /* names of parameters, separated by spaces, of which exactly one must be given;
 	                       or NULL */
@@ -60,7 +62,9 @@ struct ToolCall {
 	GString *text;
 	char *image; /* base64 of a PNG, or NULL */
 	GPtrArray *strings;
-	GError *refusal; /* from before it began to run */
+	guint64 ticket;       /* see host.h */
+	bool owes_checkpoint; /* which starts once the reply is on its way */
+	GError *refusal;      /* from before it began to run */
 };
 
 /* The table ends with a row with no name. */
@@ -71,6 +75,8 @@ const Tool *tool_named(Span json_string);
 json_object *tools_describe(void);
 
 bool tool_check_arguments(const Tool *tool, Span arguments, GError **error);
+
+void tool_catch_up(const ToolCall *call);
 
 /* An argument. One that was not given is absent, NULL, `otherwise` or false. Text lasts as long as the call.
  */
