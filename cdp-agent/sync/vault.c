@@ -142,12 +142,17 @@ static bool agree(Area area, const State *a, const State *b)
 bool vault_read(Vault *vault, Area area, const char *witness, const State *expected, State *into,
                 GError **error)
 {
+	/* An origin is read once more when its tab leaves, and a page that is there by then spares a tool
+	 * call the visit. */
+	bool has_room = vault->max_pages > 1 && vault->pages.length < vault->max_pages &&
+	                !g_queue_find_custom(&vault->pages, area.name, is_elsewhere);
+
 	for (int tries = 1;; tries++) {
 		g_autoptr(State) shown = state_new();
 		bool witnessed =
 			witness && dom_storage_ask(vault->targets, witness, area, WITNESS_TIMEOUT_MS, shown);
 
-		if (witnessed && tries == 1 && agree(area, shown, expected)) {
+		if (witnessed && tries == 1 && !has_room && agree(area, shown, expected)) {
 			STATE_FOR_EACH(entry, shown)
 				state_put(into, entry);
 			return true;
