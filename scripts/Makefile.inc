@@ -2,7 +2,7 @@
 EXTRA_DIST += \
 	.clang-format .clang-tidy eslint.config.js tsconfig.json \
 	package.json package-lock.json \
-	README.md docs \
+	README.md README.zh.md docs \
 	scripts/check scripts/demo scripts/fuzz scripts/lib scripts/quickstart \
 	tests/bench tests/browser tests/harness tests/install tests/service tests/smoke tests/tools \
 	tests/peers/.npmrc tests/peers/package.json tests/peers/package-lock.json tests/threads/suppressions

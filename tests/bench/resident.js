@@ -72,11 +72,11 @@ async function takeTurn(name, { stack, sites }, state) {
 /** The mean time of a hook's whole process, as a shell starts it. */
 function timeHook() {
   const input = JSON.stringify({ hook_event_name: 'PreToolUse', tool_name: 'Read', tool_input: { file_path: 'a' } });
-  const loop = `for _ in $(seq ${HOOK_CALLS}); do "$0" hook <<<"$1"; done`;
-  return timed(() => {
-    const { status, stdout, stderr } = spawnSync('bash', ['-ec', loop, program('cdp-agent'), input]);
-    assert.deepEqual([status, `${stdout}${stderr}`], [0, '']);
-  }).then((ms) => ms / HOOK_CALLS);
+  const loop = `TIMEFORMAT=%R; time for _ in {1..${HOOK_CALLS}}; do "$0" hook <<<"$1" 2>&1; done`;
+  const { status, stdout, stderr } = spawnSync('bash', ['--norc', '-ec', loop, program('cdp-agent'), input]);
+
+  assert.deepEqual([status, `${stdout}`], [0, '']);
+  return (1000 * Number(stderr)) / HOOK_CALLS;
 }
 
 export async function measure({ short }) {
@@ -98,7 +98,7 @@ export async function measure({ short }) {
       samples.add('origins', count, (await takeTurn('cdp-agent', world, state)).start);
     }
     samples.add('memory', 'M', (await takeTurn('cdp-agent', world, stateOfSize(SIZES.M, origins))).memory);
-    samples.add('hook', 'us', 1000 * (await timeHook()));
+    samples.add('hook', 'us', 1000 * timeHook());
   });
   await world.sites.stop();
   await world.stack.stop();
