@@ -113,6 +113,9 @@ bool command_mcp(void *data, GError **error)
 
 	if (!address || (run_has_service(settings) && !settings_owner(settings, TOKEN_ANY, &owner, error)))
 		return false;
+	if (!settings->url && settings_has_run_token())
+		return command_misuse(error,
+		                      "a run token is set, but no service; give --url or set AUTHSTATE_URL");
 	if (settings->consent &&
 	    !g_strv_contains((const char *const[]){ "ask", "allow", NULL }, settings->consent))
 		return command_misuse(error, "--consent must be ask or allow");

@@ -143,6 +143,16 @@ static bool check_terms(Resident *resident, const Terms *terms, GError **error)
 	return workfiles_check_owner(resident->dir, resident->work, &terms->owner, error);
 }
 
+/* A new client may bring a token that works. It starts another hub once this one has gone, and that sends
+ * what is unsent. */
+static bool makes_way(Resident *resident)
+{
+	g_autofree char *trouble =
+		resident->on_demand && resident->courier ? courier_trouble(resident->courier) : NULL;
+
+	return trouble && usher_close_if_left(resident->usher);
+}
+
 static void serve(Line *line, void *data)
 {
 	Resident *resident = data;
@@ -156,7 +166,7 @@ static void serve(Line *line, void *data)
 	if (order_parse(request, &order, &error) && order.type != ORDER_JOIN)
 		report = carry_out(resident, &order, &error);
 	else if (!error && check_browser(resident, &order, &error) &&
-	         check_terms(resident, &order.terms, &error))
+	         check_terms(resident, &order.terms, &error) && !makes_way(resident))
 		usher_serve(resident->usher, line, &order.terms,
 		            !resident->no_logins || !resident->host.launched);
 	if (report)
@@ -214,6 +224,19 @@ static void host_checkpoint_soon(Host *host)
 		pilot_nudge(((Resident *)host)->pilot);
 }
 
+static char *host_why_unsaved(Host *host)
+{
+	Resident *resident = (Resident *)host;
+	g_autofree char *trouble = resident->courier ? courier_trouble(resident->courier) : NULL;
+
+	if (!trouble)
+		return NULL;
+
+	LOCKED(&resident->work->lock);
+
+	return report_unsent(resident->work) ? g_steal_pointer(&trouble) : NULL;
+}
+
 static bool host_has_browser(Host *host)
 {
 	return pilot_has_browser(((Resident *)host)->pilot);
@@ -249,16 +272,17 @@ Resident *resident_start(Workdir *dir, Work *work, Client *client, PilotOptions 
 {
 	g_autofree Resident *resident = g_new(Resident, 1);
 
-	*resident = (Resident){ .host = { host_connect, host_open_context, host_follow, host_ask_news,
-		                          host_catch_up, host_checkpoint, host_checkpoint_soon,
-		                          host_has_browser, .launched = options.launch != NULL,
-		                          .unseen = options.launch && options.launch->piped &&
-		                                    !options.launch->headed },
-		                .on_demand = options.on_demand,
-		                .no_logins = options.no_logins,
-		                .dir = dir,
-		                .work = work,
-		                .client = client };
+	*resident = (Resident){
+		.host = { host_connect, host_open_context, host_follow, host_ask_news, host_catch_up,
+		          host_checkpoint, host_checkpoint_soon, host_why_unsaved, host_has_browser,
+		          .launched = options.launch != NULL,
+		          .unseen = options.launch && options.launch->piped && !options.launch->headed },
+		.on_demand = options.on_demand,
+		.no_logins = options.no_logins,
+		.dir = dir,
+		.work = work,
+		.client = client
+	};
 	options.on_changes = on_changes;
 	options.data = resident;
 	if (client && !take_first_snapshot(resident, error))

@@ -176,12 +176,11 @@ void usher_serve(Usher *usher, Line *line, const Terms *terms, bool sensitive)
 	order_answer(line, json_object_new_object(), NULL);
 	serve_calls(&client);
 	g_ptr_array_unref(client.errands);
-	conversation_leave(client.caller.conversation);
-
-	LOCKED(&usher->lock);
-
+	g_mutex_lock(&usher->lock);
 	usher->clients--;
 	usher->deserted_at = deadline_in(LINGER_MS);
+	g_mutex_unlock(&usher->lock);
+	conversation_leave(client.caller.conversation);
 }
 
 static void *sweep(void *data)
@@ -212,6 +211,14 @@ Usher *usher_new(Host *host, const char *work_folder)
 		          .deserted_at = deadline_in(FIRST_CLIENT_MS) };
 	usher->sweeper = g_thread_new("sweeper", sweep, usher);
 	return usher;
+}
+
+bool usher_close_if_left(Usher *usher)
+{
+	LOCKED(&usher->lock);
+
+	usher->closed |= !usher->clients && usher->workspaces->len;
+	return usher->closed;
 }
 
 bool usher_close_if_deserted(Usher *usher)

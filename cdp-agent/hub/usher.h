@@ -18,5 +18,8 @@ void usher_free(Usher *usher);
  */
 void usher_serve(Usher *usher, Line *line, const Terms *terms, bool sensitive);
 
+/* Whether its clients have all left. From then on it takes none. */
+bool usher_close_if_left(Usher *usher);
+
 /* Whether it has had no client for a while. From then on it takes none. */
 bool usher_close_if_deserted(Usher *usher);

@@ -5,7 +5,15 @@
  * @param {any} kit
  */
 function addActions(kit) {
-  const SET_BY_SCRIPT = new Set('color date datetime-local month range time week'.split(' '));
+  const SET_BY_SCRIPT = new Map([
+    ['color', '#ff8800'],
+    ['date', '2030-12-31'],
+    ['datetime-local', '2030-12-31T23:59'],
+    ['month', '2030-12'],
+    ['range', '5, within its range'],
+    ['time', '23:59'],
+    ['week', '2030-W52'],
+  ]);
   const NOT_TEXT = new Set('button checkbox file hidden image radio reset submit'.split(' '));
 
   // A link with the download attribute begins no load, and this is the one sign of it that comes in time.
@@ -158,7 +166,7 @@ function addActions(kit) {
     for (const type of ['input', 'change']) element.dispatchEvent(new Event(type, { bubbles: true, composed: true }));
   }
 
-  /** Selects a field's text, for typing over. A picker, such as a date's, gets its value here. @param {{ref: number, text: string | null}} request */
+  /** Selects a field's text, for typing over. A picker, such as a date's, gets its value here. @param {{ref: number, text: string}} request */
   function focus({ ref, text }) {
     const element = controlOf(ref);
     const isField = element.matches('input, textarea') && !NOT_TEXT.has(element.type);
@@ -166,10 +174,14 @@ function addActions(kit) {
     if (!isVisible(element)) return { wait: 'not visible' };
     if (kit.isDisabled(element) || element.readOnly) return { wait: element.readOnly ? 'read-only' : 'disabled' };
 
+    if (element.maxLength >= 0 && text.length > element.maxLength) {
+      kit.refuse(`This field takes at most ${element.maxLength} characters. Nothing was changed.`);
+    }
+
     element.focus();
     if (SET_BY_SCRIPT.has(element.type)) {
       element.value = text;
-      if (element.value !== text) kit.refuse(`That is no value for a field of type ${element.type}.`);
+      if (element.value !== text) kit.refuse(`A field of type ${element.type} takes a value like ${SET_BY_SCRIPT.get(element.type)}.`);
       announceChange(element);
       return { filled: true };
     }
@@ -189,7 +201,7 @@ function addActions(kit) {
     const options = Array.from(element.options).filter((option) => !option.disabled);
     const chosen = values.map((value) => options.find((option) => option.value === value) ?? options.find(({ label }) => label.trim() === value));
     if (chosen.includes(undefined)) {
-      kit.refuse(`There is no option ${JSON.stringify(values[chosen.indexOf(undefined)])}. It has: ${options.map(({ label }) => label).join(', ')}`);
+      kit.refuse(`There is no option ${JSON.stringify(values[chosen.indexOf(undefined)])} that can be chosen. It has: ${options.map(({ label }) => label).join(', ')}`);
     }
     for (const option of element.options) option.selected = chosen.includes(option);
     announceChange(element);

@@ -65,6 +65,11 @@ bool element_search(Page *page, Task *task, const char *method, const char *want
 	return searched;
 }
 
+static bool parse_ref(const char *text, guint64 *ref)
+{
+	return text[0] == 'e' && g_ascii_string_to_unsigned(text + 1, 10, 1, G_MAXUINT, ref, NULL);
+}
+
 static bool call_stale(const char *ref, GError **error)
 {
 	return task_fail(
@@ -85,8 +90,9 @@ static bool locate(Page *page, Task *task, Locator locator, Element *element, GE
 	}
 	if (!frame_of_page(page, task, error))
 		return false;
-	if (locator.ref[0] == 'e')
-		g_ascii_string_to_unsigned(locator.ref + 1, 10, 1, G_MAXUINT, &ref, NULL);
+	if (!parse_ref(locator.ref, &ref))
+		return task_fail(
+			error, "That ref is unknown. A ref is written like e12, and comes from a snapshot.");
 	*element = (Element){ frame_of_ref(page, (unsigned)ref), (unsigned)ref };
 	return element->frame || call_stale(locator.ref, error);
 }
@@ -116,9 +122,11 @@ static bool give_up(Locator locator, const CdpCall *call, GError **error)
 	g_autofree char *reason = call ? page_quote(frame_result(call, "wait"), 300) : NULL;
 
 	if (!reason)
-		return task_fail(error, "No element matches %.200s. Take a snapshot to see the page.",
-		                 locator.selector);
-	return task_fail(error, "The element %.200s is %s. Take a snapshot to see what is in the way.",
+		return task_fail(error, "No element matches %.200s. %s", locator.selector,
+		                 parse_ref(locator.selector, &(guint64){ 0 })
+		                         ? "That looks like a ref, which goes in `ref`."
+		                         : "Take a snapshot to see the page.");
+	return task_fail(error, "The element %.200s is %s. Take a snapshot to see why.",
 	                 locator.selector ? locator.selector : locator.ref, reason);
 }
 

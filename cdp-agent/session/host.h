@@ -27,6 +27,9 @@ struct Host {
 	/* Starts a checkpoint, which only the next catch_up() waits for. */
 	void (*checkpoint_soon)(Host *host);
 
+	/* Why changes are waiting to be stored, as a new string; NULL if none is held up. */
+	char *(*why_unsaved)(Host *host);
+
 	bool (*has_browser)(Host *host);
 
 	bool launched; /* the browser is ours, and has no tabs of a user's */

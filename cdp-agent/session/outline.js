@@ -24,7 +24,7 @@ function addOutline(kit) {
 
     /** @param {number} depth */
     function flush(depth) {
-      const whole = text && kit.tidy(text, Infinity).replace(/^(\| ?)+/, '');
+      const whole = text && kit.tidy(text, Infinity);
       text = '';
       for (let at = 0; at < whole.length; at += LINE_MAX) add(depth, `text: ${kit.tidy(whole.slice(at, at + LINE_MAX), LINE_MAX)}`);
     }
@@ -56,9 +56,11 @@ function addOutline(kit) {
       if (role === 'iframe') {
         lines.push(`\f${ref} ${depth + 1}\n`);
       } else if (element.localName === 'select') {
-        const labels = Array.from(element.options, ({ label }) => kit.tidy(label, 80));
-        for (const label of labels.slice(0, MAX_OPTIONS)) add(depth + 1, `option ${JSON.stringify(label)}`);
-        if (labels.length > MAX_OPTIONS) add(depth + 1, `text: and ${labels.length - MAX_OPTIONS} more`);
+        const options = [...element.options];
+        for (const { label, disabled } of options.slice(0, MAX_OPTIONS)) {
+          add(depth + 1, `option ${JSON.stringify(kit.tidy(label, 80))}${disabled ? ' [disabled]' : ''}`);
+        }
+        if (options.length > MAX_OPTIONS) add(depth + 1, `text: and ${options.length - MAX_OPTIONS} more`);
       } else if (!isLeaf || (name.endsWith('…') && !element.matches('textarea'))) {
         visitChildren(element, depth + 1, style);
         flush(depth + 1);
@@ -78,8 +80,8 @@ function addOutline(kit) {
 
       const isBlock = !display.startsWith('inline') && display !== 'contents' && display !== 'table-cell';
       if (isBlock) flush(depth);
-      else if (!interactive && display !== 'inline') text += display === 'table-cell' ? ' | ' : ' ';
-      if (element.localName === 'br') text += ' ';
+      else if (!interactive && display !== 'inline') text += display === 'table-cell' && element.previousElementSibling ? ' | ' : ' ';
+      if (element.localName === 'br' || element.localName === 'label') text += ' ';
       visitChildren(element, depth, style);
       if (isBlock) flush(depth);
     }

@@ -94,6 +94,7 @@ function addRoles(kit) {
       element.ariaSelected === 'true' && 'selected',
       element.ariaPressed === 'true' && 'pressed',
       isDisabled(element) && 'disabled',
+      element.readOnly === true && 'read-only',
     ];
     const value = FIELDS.has(role) && kit.tidy(String(valueOf(element) ?? ''), VALUE_MAX);
     if (element.type === 'password') states.push(value ? 'password, filled' : 'password');

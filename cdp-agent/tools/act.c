@@ -275,7 +275,10 @@ static bool check_thrown(const CdpCall *reply, GError **error)
 	g_autofree char *text =
 		details.data ? page_quote(words.data ? words : json_get(details, "text"), 1000) : NULL;
 
-	return !text || task_fail(error, "The script threw: %s", text);
+	return !text ||
+	       task_fail(error, "The script threw: %s%s", text,
+	                 strstr(text, "Illegal return") ? ". Give an expression, or a function: () => { ... }"
+	                                                : "");
 }
 
 static void show_value(GString *text, Span object)

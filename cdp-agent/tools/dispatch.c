@@ -160,6 +160,15 @@ json_object *dispatch_run(ToolCall *call)
 			session_take_notices(call->session, call->text);
 		session_leave(call->session, &call->task);
 	}
+
+	g_autofree char *trouble =
+		call->tool->read_only ? NULL : call->caller->host->why_unsaved(call->caller->host);
+
+	if (trouble)
+		g_string_append_printf(call->text,
+		                       "\nNot saved: new logins wait in the work folder, because %s. Tell "
+		                       "the user if this goes on.",
+		                       trouble);
 	return result_of(call, error != NULL);
 }
 

@@ -89,6 +89,18 @@ static bool check_value(const Param *param, Span value, GError **error)
 	       task_fail(error, "`%s` must be one of: %s.", param->name, param->choices);
 }
 
+static bool refuse_argument(const Tool *tool, const char *name, GError **error)
+{
+	g_autoptr(GString) known = g_string_new(NULL);
+
+	for (const Param *param = tool->params; param->name; param++)
+		g_string_append_printf(known, "%s, ", param->name);
+	return task_fail(error, "%s has no argument `%s`. It takes: %s%s.%s", tool->name, name, known->str,
+	                 session_param.name,
+	                 g_str_equal(tool->name, "browser_click") ? " For a ref, use browser_click_ref."
+	                                                          : "");
+}
+
 static bool check_member(const Tool *tool, Span name, Span value, GError **error)
 {
 	const Param *param = tool->params;
@@ -101,7 +113,7 @@ static bool check_member(const Tool *tool, Span name, Span value, GError **error
 	g_autofree char *quoted = param->name ? NULL : page_quote(name, 60);
 
 	if (quoted)
-		return task_fail(error, "%s has no argument `%s`.", tool->name, quoted);
+		return refuse_argument(tool, quoted, error);
 	return json_is_unset(value) || check_value(param, value, error);
 }
 

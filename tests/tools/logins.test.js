@@ -32,6 +32,21 @@ describe('logins in the tools', () => {
     assert.equal(await account(await connect({ api })), 'signed in');
   });
 
+  it('are said to be unsaved while the service is out of reach, and a new client that reaches it sends them', async () => {
+    const { api, bank, proxy } = world;
+    const cutOff = await connect({ api: api.with({ url: proxy.url }) });
+    assert.doesNotMatch(await cutOff.call('browser_navigate', { url: bank.accountUrl }), /Not saved/);
+    proxy.block();
+
+    assert.match(await cutOff.call('browser_navigate', { url: bank.signInUrl }), /^Not saved: .*service/m);
+    const hub = await cutOff.close();
+    const next = await connect({ api, workspace: cutOff.workspace });
+
+    assert.equal(await account(next), 'signed in');
+    await stored();
+    await allEnded([hub]);
+  });
+
   it('reach a session that is already open, and leave it at a sign-out elsewhere', async () => {
     const { api, bank, sites } = world;
     const [here, elsewhere] = [await connect({ api }), await connect({ api })];

@@ -13,6 +13,19 @@ function shadow(mode, html) {
 describe('snapshots and refs', () => {
   const world = useTools();
 
+  it('keep empty cells and labels apart, and mark what cannot be used', async () => {
+    await world.show(`<table><tr><td><td>5<tr><td>Ann<td></table><p><label>Agree</label><label>Date</label>
+      <p><select><option>Red<option disabled>Blue</select><input readonly><input id="pin" maxlength="4" value="1">`);
+
+    const snapshot = await world.mcp.call('browser_snapshot');
+
+    for (const part of ['text: | 5\n', 'text: Ann |\n', 'text: Agree Date\n', '"Blue" [disabled]', '[read-only]']) {
+      assert.ok(snapshot.includes(part), `no ${part} in ${snapshot}`);
+    }
+    await world.mcp.refuse(/at most 4/, 'browser_fill', { selector: '#pin', text: '123456' });
+    assert.equal(await world.mcp.evaluate('pin.value'), '1');
+  });
+
   const frame = (html, host) =>
     `<iframe style="margin: 40px; border: 9px solid" width="600" height="400" src="${world.page(html, host)}"></iframe>`;
 
