@@ -21,6 +21,16 @@ json_object *context_param(const char *context)
 	return *context ? jsonc_string(context) : NULL;
 }
 
+static gboolean is_unnamed(void *context, void *value, void *contexts)
+{
+	return !g_strv_contains(contexts, context);
+}
+
+void contexts_keep(GHashTable *table, const char *const *contexts)
+{
+	g_hash_table_foreach_remove(table, is_unnamed, (void *)contexts);
+}
+
 json_object *attach_params(const char *target_id)
 {
 	return jsonc_object("targetId", jsonc_string(target_id), "flatten", json_object_new_boolean(true),

@@ -9,6 +9,9 @@
 /* For a command's browserContextId. */
 json_object *context_param(const char *context);
 
+/* Removes from a table by context whatever is not named. */
+void contexts_keep(GHashTable *table, const char *const *contexts);
+
 /* For Target.attachToTarget. */
 json_object *attach_params(const char *target_id);
 

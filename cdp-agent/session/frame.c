@@ -40,12 +40,17 @@ static char *object_of(const CdpCall *call, const char *member)
 	return call ? json_dup(json_get(cdp_result(call, member), "objectId")) : NULL;
 }
 
+/* A world of one name is made once, so asking again only tells its id. */
+static CdpCall *open_world(Frame *frame, Task *task, GError **error)
+{
+	return ask(frame, task, "Page.createIsolatedWorld",
+	           jsonc_object("frameId", jsonc_string(frame->id), "worldName", jsonc_string(GROUP), NULL),
+	           error);
+}
+
 static bool install(Frame *frame, Task *task, GError **error)
 {
-	g_autoptr(CdpCall) world =
-		ask(frame, task, "Page.createIsolatedWorld",
-	            jsonc_object("frameId", jsonc_string(frame->id), "worldName", jsonc_string(GROUP), NULL),
-	            error);
+	g_autoptr(CdpCall) world = open_world(frame, task, error);
 
 	if (!world)
 		return false;
@@ -240,11 +245,7 @@ static bool open_shadow(Frame *frame, Task *task, unsigned host)
 		if (!json_is(json_get(root, "shadowRootType"), "closed"))
 			continue;
 
-		/* A world of one name is made once, so this only tells its id. */
-		g_autoptr(CdpCall) world = ask(frame, task, "Page.createIsolatedWorld",
-		                               jsonc_object("frameId", jsonc_string(frame->id), "worldName",
-		                                            jsonc_string(GROUP), NULL),
-		                               NULL);
+		g_autoptr(CdpCall) world = open_world(frame, task, NULL);
 		g_autoptr(CdpCall) resolved =
 			world ? ask(frame, task, "DOM.resolveNode",
 		                    jsonc_object("backendNodeId", jsonc_raw(json_get(root, "backendNodeId")),

@@ -83,11 +83,6 @@ static bool has_past(Browser *browser)
 	       has_counted(cdp, "Navigation.MainFrameScheme2", 1, 2);
 }
 
-static gboolean is_gone(void *context, void *vault, void *contexts)
-{
-	return !g_strv_contains(contexts, context);
-}
-
 static bool follows(const Chromium *chromium, const char *context)
 {
 	return !chromium->options.follows || chromium->options.follows(context, chromium->options.data);
@@ -117,7 +112,7 @@ static GStrv list_contexts(Browser *browser, GError **error)
 
 	GStrv contexts = g_strv_builder_end(builder);
 
-	g_hash_table_foreach_remove(chromium->vaults, is_gone, contexts);
+	contexts_keep(chromium->vaults, (const char *const *)contexts);
 	if (chromium->tracker)
 		tracker_keep(chromium->tracker, (const char *const *)contexts);
 	return contexts;

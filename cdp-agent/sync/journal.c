@@ -197,12 +197,6 @@ static bool read_flight(Reader *reader, void *target, GError **error)
 	return commit_read(reader, *flight, error);
 }
 
-static bool read_base(Reader *reader, void *target, GError **error)
-{
-	state_replace(target, state_new());
-	return export_read_entries(reader, target, error);
-}
-
 /* What cannot go straight into the Work. */
 typedef struct {
 	Ledger ledger;
@@ -224,7 +218,7 @@ static bool read_parts(Reader *reader, void *target, GError **error)
 		{ "etag", shape_label, IN_LEDGER(etag), false },
 		{ "read_only", shape_boolean, IN_LEDGER(read_only), false },
 		{ "state", export_read, offsetof(Parts, state), true },
-		{ "base_state", read_base, IN_LEDGER(base), false },
+		{ "base_state", snapshot_read_state, IN_LEDGER(base), false },
 		{ "deleted", export_read, offsetof(Parts, deleted), false },
 		{ "set_aside", export_read_entries, IN_LEDGER(aside), false },
 		{ "wipes", shape_count, IN_LEDGER(wipes), false },

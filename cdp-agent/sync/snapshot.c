@@ -19,7 +19,7 @@ void stamp_write(Buffer *out, const Stamp *stamp)
 	sites_write_names(out, "sites", stamp->sites);
 }
 
-static bool read_state(Reader *reader, void *target, GError **error)
+bool snapshot_read_state(Reader *reader, void *target, GError **error)
 {
 	state_replace(target, state_new());
 	return export_read_entries(reader, target, error);
@@ -56,7 +56,7 @@ static bool read_snapshot(Reader *reader, void *target, GError **error)
 		STAMP_FIELDS(offsetof(Snapshot, stamp)),
 		{ "version", shape_count, offsetof(Snapshot, stamp.version), true },
 		{ "schema_version", read_schema_version, 0, false },
-		{ "state", read_state, offsetof(Snapshot, state), false },
+		{ "state", snapshot_read_state, offsetof(Snapshot, state), false },
 		{ "skipped", read_skipped, offsetof(Snapshot, skipped), false },
 		{ 0 },
 	};

@@ -33,6 +33,9 @@ typedef struct {
 	char *etag;     /* or NULL */
 } Snapshot;
 
+/* A ReadFunc whose target, a `State *` that may be NULL, is replaced by the entries that are read. */
+bool snapshot_read_state(Reader *reader, void *target, GError **error);
+
 Snapshot *snapshot_parse(Span json, GError **error);
 void snapshot_free(Snapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_free)

@@ -366,14 +366,9 @@ GPtrArray *tracker_take_news(Tracker *tracker, const char *context)
 	return g_steal_pointer(&trail_of(tracker, context)->news);
 }
 
-static gboolean is_unnamed(void *context, void *trail, void *contexts)
-{
-	return !g_strv_contains(contexts, context);
-}
-
 void tracker_keep(Tracker *tracker, const char *const *contexts)
 {
 	LOCKED(&tracker->lock);
 
-	g_hash_table_foreach_remove(tracker->trails, is_unnamed, (void *)contexts);
+	contexts_keep(tracker->trails, contexts);
 }

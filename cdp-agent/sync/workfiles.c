@@ -17,12 +17,7 @@ static bool call_damaged(const Workdir *dir, const char *name, GError **error)
 /* Editors on Windows put a byte order mark in front. */
 static Span text_of(const Buffer *contents)
 {
-	static const char mark[] = "\xef\xbb\xbf";
-	Span text = buffer_span(contents);
-
-	if (g_str_has_prefix(text.data, mark))
-		span_take(&text, strlen(mark));
-	return text;
+	return file_skip_mark(buffer_span(contents));
 }
 
 static bool load_base(const Workdir *dir, Work *work, GError **error)
