@@ -174,7 +174,9 @@ libagent_a_SOURCES = \
 	cdp-agent/formats/transfer.c cdp-agent/formats/transfer.h \
 	cdp-agent/guard/address.c cdp-agent/guard/address.h \
 	cdp-agent/guard/caller.h \
+	cdp-agent/guard/cards.c cdp-agent/guard/cards.h \
 	cdp-agent/guard/consent.c cdp-agent/guard/consent.h \
+	cdp-agent/guard/holder.c cdp-agent/guard/holder.h \
 	cdp-agent/hub/courier.c cdp-agent/hub/courier.h \
 	cdp-agent/hub/door.c cdp-agent/hub/door.h \
 	cdp-agent/hub/order.c cdp-agent/hub/order.h \

@@ -75,3 +75,12 @@ void jsonc_print(json_object *value)
 	puts(jsonc_span(value).data);
 	json_object_put(value);
 }
+
+json_object *jsonc_strings(const char *const *texts)
+{
+	json_object *array = texts ? json_object_new_array() : NULL;
+
+	for (; texts && *texts; texts++)
+		json_object_array_add(array, jsonc_string(*texts));
+	return array;
+}

@@ -16,6 +16,9 @@ json_object *jsonc_array_of(json_object *value);
 /* NULL gives NULL. Bytes that are not UTF-8 are replaced. */
 json_object *jsonc_string(const char *text);
 
+/* An array of the strings in a list that ends with NULL. NULL gives NULL. */
+json_object *jsonc_strings(const char *const *texts);
+
 /* Values that json-c would change, and so only writes: JSON as it is, and text as json.h defines it.
  * An absent span gives NULL. */
 json_object *jsonc_raw(Span json);

@@ -1,6 +1,5 @@
 #include "cdp-agent/guard/consent.h"
 
-#define ANSWER_TIMEOUT_MS ((gint64)5 * 60 * 1000)
 #define POLL_US 10000
 
 enum {
@@ -9,13 +8,13 @@ enum {
 	CONSENT_GIVEN
 };
 
-static bool ask(Caller *caller, Task *task, Deadline deadline, GError **error)
+static bool ask(Caller *caller, Task *task, GError **error)
 {
-	Answer answer = caller->ask(caller, task,
-	                            "Allow the agent in this conversation to use a browser with your logins? "
-	                            "It can then read and act on any "
-	                            "site as you, and run scripts there.",
-	                            deadline);
+	Question question = { "consent",
+		              "Allow the agent in this conversation to use a browser with your logins? "
+		              "It can then read and act on any site as you, and run scripts there.",
+		              .topic = task, .withdrawn = &task->cancelled };
+	Answer answer = cards_ask(caller->cards, &question);
 
 	g_atomic_int_set(&caller->conversation->consent,
 	                 answer == ANSWER_YES ? CONSENT_GIVEN : CONSENT_UNKNOWN);
@@ -23,7 +22,7 @@ static bool ask(Caller *caller, Task *task, Deadline deadline, GError **error)
 		return task_fail(
 			error,
 			"Using the browser needs the user's consent, and this client cannot ask for it. "
-			"The user can start the server with --consent allow.");
+			"The user can start the server with --consent allow, or with --panel.");
 	return answer == ANSWER_YES || task_fail(error, "The user did not consent to the use of the browser. "
 	                                                "Do not try again unless they ask.");
 }
@@ -31,7 +30,7 @@ static bool ask(Caller *caller, Task *task, Deadline deadline, GError **error)
 bool consent_check(Caller *caller, Task *task, GError **error)
 {
 	int *consent = &caller->conversation->consent;
-	Deadline started = deadline_in(0), deadline = deadline_in(ANSWER_TIMEOUT_MS);
+	Deadline started = deadline_in(0);
 	bool given = true;
 
 	/* Calls that come while the question is open wait for its answer. */
@@ -39,7 +38,7 @@ bool consent_check(Caller *caller, Task *task, GError **error)
 		if (g_atomic_int_get(&task->cancelled))
 			return task_check(task, error);
 		if (g_atomic_int_compare_and_exchange(consent, CONSENT_UNKNOWN, CONSENT_ASKING))
-			given = ask(caller, task, deadline, error);
+			given = ask(caller, task, error);
 		else
 			g_usleep(POLL_US);
 	}

@@ -10,11 +10,13 @@
 #define SWEEP_MAX_MS ((gint64)5 * 60 * 1000)
 #define SWEEPS_PER_IDLE 6
 #define MAX_CALLS 256
+#define QUESTION_POLL_MS 20
 
 struct Usher {
 	Host *host;
 	char *work_folder;
 	Registry *registry;
+	Cards *cards;
 	GThread *sweeper;
 
 	GMutex lock;
@@ -32,7 +34,6 @@ typedef struct {
 	GMutex writing;
 
 	GMutex lock;
-	GCond changed;
 	GPtrArray *errands;
 } Client;
 
@@ -41,7 +42,7 @@ typedef struct {
 	Client *client;
 	gint64 id;
 	ToolCall *call;
-	int answer; /* or -1 */
+	gint64 card; /* the last question that it was given */
 } Errand;
 
 static void send_line(Client *client, gint64 id, const char *member, json_object *value)
@@ -52,47 +53,50 @@ static void send_line(Client *client, gint64 id, const char *member, json_object
 	line_write(client->line, jsonc_span(message));
 }
 
-static Errand *find_errand(const Client *client, gint64 id, const Task *task)
+static Errand *find_errand(const Client *client, gint64 id)
 {
-	for (guint i = 0; i < client->errands->len; i++) {
-		Errand *errand = client->errands->pdata[i];
-
-		if (task ? &errand->call->task == task : errand->id == id)
-			return errand;
-	}
+	for (guint i = 0; i < client->errands->len; i++)
+		if (((const Errand *)client->errands->pdata[i])->id == id)
+			return client->errands->pdata[i];
 	return NULL;
 }
 
-static Answer ask(Caller *caller, Task *task, const char *question, Deadline deadline)
+/* Gives each call one question at a time, of those that hold it up. Returns whether there is any call. */
+static bool put_questions(Client *client)
 {
-	Client *client = (Client *)caller;
-
-	g_mutex_lock(&client->lock);
-
-	Errand *errand = find_errand(client, 0, task);
-
-	errand->answer = -1;
-	g_mutex_unlock(&client->lock);
-	send_line(client, errand->id, "ask", jsonc_string(question));
-
+	Cards *cards = client->caller.cards;
 	LOCKED(&client->lock);
 
-	while (errand->answer < 0 && !g_atomic_int_get(&task->cancelled) &&
-	       g_cond_wait_until(&client->changed, &client->lock, deadline))
-		continue;
-	return errand->answer < 0 ? ANSWER_NO : (Answer)errand->answer;
+	for (guint i = 0; i < client->errands->len; i++) {
+		Errand *errand = client->errands->pdata[i];
+		Task *task = &errand->call->task;
+
+		if (cards_is_open(cards, errand->card))
+			continue;
+
+		g_autofree char *text = cards_claim(cards, task, &errand->card);
+
+		if (!text)
+			text = cards_claim(cards, g_atomic_pointer_get(&task->sway), &errand->card);
+		if (text)
+			send_line(client, errand->id, "ask",
+			          jsonc_object("card", json_object_new_int64(errand->card), "text",
+			                       jsonc_string(text), NULL));
+	}
+	return client->errands->len > 0;
 }
 
 static void run_errand(void *data, void *unused)
 {
 	g_autofree Errand *errand = data;
 	Client *client = errand->client;
+	json_object *result = dispatch_run(errand->call);
 
-	send_line(client, errand->id, "result", dispatch_run(errand->call));
 	g_mutex_lock(&client->lock);
 	g_ptr_array_remove_fast(client->errands, errand);
-	g_cond_broadcast(&client->changed);
 	g_mutex_unlock(&client->lock);
+	cards_answer(client->caller.cards, errand->card, false);
+	send_line(client, errand->id, "result", result);
 	dispatch_free(errand->call);
 }
 
@@ -101,24 +105,23 @@ static void take_message(Client *client, GThreadPool *workers, Span message)
 	gint64 id = (gint64)json_number(json_get(message, "id"), 0);
 	const Tool *tool = tool_named(json_get(message, "tool"));
 	LOCKED(&client->lock);
-	Errand *errand = find_errand(client, id, NULL);
+	Errand *errand = find_errand(client, id);
 
 	if (tool && !errand) {
 		errand = g_memdup2(
 			&(Errand){ client, id,
 		                   dispatch_accept(&client->caller, tool, json_get(message, "arguments")),
-		                   -1 },
+		                   0 },
 			sizeof *errand);
 		g_ptr_array_add(client->errands, errand);
 		g_thread_pool_push(workers, errand, NULL);
-		return;
-	}
-	if (errand && json_get(message, "cancel").data)
+	} else if (errand && json_get(message, "cancel").data) {
 		g_atomic_int_set(&errand->call->task.cancelled, true);
-	else if (errand)
-		errand->answer = (int)CLAMP(json_number(json_get(message, "answer"), ANSWER_NO), ANSWER_NO,
-		                            ANSWER_NO_ONE);
-	g_cond_broadcast(&client->changed);
+	} else if (errand && errand->card == (gint64)json_number(json_get(message, "card"), -1)) {
+		cards_reply(client->caller.cards, errand->card,
+		            (Answer)CLAMP(json_number(json_get(message, "answer"), ANSWER_NO), ANSWER_NO,
+		                          ANSWER_NO_ONE));
+	}
 }
 
 static void serve_calls(Client *client)
@@ -126,13 +129,18 @@ static void serve_calls(Client *client)
 	/* A call that waits for its turn has a thread too, and earlier calls get theirs first. */
 	GThreadPool *workers = g_thread_pool_new(run_errand, NULL, MAX_CALLS, FALSE, NULL);
 
-	for (Span message; (message = line_read(client->line, G_MAXINT64 / 2)).data || !client->line->ended;)
+	for (;;) {
+		Span message = line_read(client->line, put_questions(client) ? deadline_in(QUESTION_POLL_MS)
+		                                                             : G_MAXINT64 / 2);
+
 		if (message.data)
 			take_message(client, workers, message);
+		else if (client->line->ended)
+			break;
+	}
 	g_mutex_lock(&client->lock);
 	for (guint i = 0; i < client->errands->len; i++)
 		g_atomic_int_set(&((Errand *)client->errands->pdata[i])->call->task.cancelled, true);
-	g_cond_broadcast(&client->changed);
 	g_mutex_unlock(&client->lock);
 	g_thread_pool_free(workers, FALSE, TRUE);
 }
@@ -167,9 +175,10 @@ void usher_serve(Usher *usher, Line *line, const Terms *terms, bool sensitive)
 	if (!workspace || !admit(usher, workspace, terms->idle_ms))
 		return;
 
-	Client client = { .caller = { usher->host, conversation_enter(usher->registry, terms->conversation),
-		                      workspace, terms->timeout_ms, terms->idle_ms,
-		                      terms->consent ? g_str_equal(terms->consent, "ask") : sensitive, ask },
+	Client client = { .caller = { usher->host, usher->cards,
+		                      conversation_enter(usher->registry, terms->conversation), workspace,
+		                      terms->timeout_ms, terms->idle_ms,
+		                      terms->consent ? g_str_equal(terms->consent, "ask") : sensitive },
 		          .line = line,
 		          .errands = g_ptr_array_new() };
 
@@ -206,11 +215,22 @@ Usher *usher_new(Host *host, const char *work_folder)
 	*usher = (Usher){ .host = host,
 		          .work_folder = g_strdup(work_folder),
 		          .registry = registry_new(host),
+		          .cards = cards_new(host),
 		          .workspaces = g_ptr_array_new_with_free_func((GDestroyNotify)workspace_unref),
 		          .sweep_ms = SWEEP_MAX_MS,
 		          .deserted_at = deadline_in(FIRST_CLIENT_MS) };
 	usher->sweeper = g_thread_new("sweeper", sweep, usher);
 	return usher;
+}
+
+Registry *usher_registry(const Usher *usher)
+{
+	return usher->registry;
+}
+
+Cards *usher_cards(const Usher *usher)
+{
+	return usher->cards;
 }
 
 bool usher_close_if_left(Usher *usher)
@@ -237,6 +257,7 @@ void usher_free(Usher *usher)
 	g_mutex_unlock(&usher->lock);
 	g_thread_join(usher->sweeper);
 	registry_free(usher->registry);
+	cards_free(usher->cards);
 	g_ptr_array_unref(usher->workspaces);
 	g_free(usher->work_folder);
 	g_free(usher);

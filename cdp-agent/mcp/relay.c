@@ -14,12 +14,15 @@ typedef struct {
 	char *id;      /* the client's, as JSON; NULL while no request is waiting for the result */
 	char *ticket;  /* of its open question, as a JSON string that cannot be guessed; or NULL */
 	bool is_modern, can_elicit;
+	gint64 card;  /* the hub's name for that question */
+	char *result; /* that came before the client was back with its answer; or NULL */
 } Pending;
 
 static void pending_free(void *data)
 {
 	g_free(((Pending *)data)->id);
 	g_free(((Pending *)data)->ticket);
+	g_free(((Pending *)data)->result);
 	g_free(data);
 }
 
@@ -56,12 +59,23 @@ static void tell_hub(Relay *relay, const Pending *pending, json_object *members)
 	json_object_put(members);
 }
 
-/* `result` is MCP's, as JSON. */
-static void finish(Relay *relay, Pending *pending, Span result)
+static void withdraw_question(Pending *pending)
 {
 	if (pending->ticket && !pending->is_modern)
 		rpc_ask(SPAN_NONE, "notifications/cancelled",
 		        jsonc_object("requestId", jsonc_raw(span_of(pending->ticket)), NULL));
+	g_clear_pointer(&pending->ticket, g_free);
+}
+
+/* `result` is MCP's, as JSON. */
+static void finish(Relay *relay, Pending *pending, Span result)
+{
+	/* The user has answered in the panel. A client that was not told what came of it would try again. */
+	if (pending->is_modern && pending->ticket && !pending->id && !pending->result) {
+		pending->result = g_strndup(result.data, result.len);
+		return;
+	}
+	withdraw_question(pending);
 	if (pending->id)
 		rpc_reply(span_of(pending->id),
 		          jsonc_object("content", jsonc_raw(json_get(result, "content")), "isError",
@@ -81,10 +95,20 @@ static void fail(Relay *relay, Pending *pending, const char *message)
 	finish(relay, pending, jsonc_span(result));
 }
 
+static void tell_answer(Relay *relay, const Pending *pending, gint64 card, Answer given)
+{
+	tell_hub(relay, pending,
+	         jsonc_object("card", json_object_new_int64(card), "answer", json_object_new_int(given),
+	                      NULL));
+}
+
 static void answer(Relay *relay, Pending *pending, Answer given)
 {
 	g_clear_pointer(&pending->ticket, g_free);
-	tell_hub(relay, pending, jsonc_object("answer", json_object_new_int(given), NULL));
+	if (pending->result)
+		finish(relay, pending, span_of(pending->result));
+	else
+		tell_answer(relay, pending, pending->card, given);
 }
 
 static Answer answer_in(Span result)
@@ -94,18 +118,21 @@ static Answer answer_in(Span result)
 
 static void ask(Relay *relay, Pending *pending, Span question)
 {
+	gint64 card = (gint64)json_number(json_get(question, "card"), 0);
 	guchar secret[TICKET_BYTES];
 	char hex[TICKET_BYTES * 2 + 1];
 
 	if (!pending->can_elicit || !pending->id) {
-		answer(relay, pending, ANSWER_NO_ONE);
+		tell_answer(relay, pending, card, ANSWER_NO_ONE);
 		return;
 	}
+	withdraw_question(pending);
+	pending->card = card;
 	randombytes_buf(secret, sizeof secret);
 	pending->ticket = g_strdup_printf("\"%s\"", sodium_bin2hex(hex, sizeof hex, secret, sizeof secret));
 
 	json_object *form = jsonc_object(
-		"message", jsonc_raw(question), "requestedSchema",
+		"message", jsonc_raw(json_get(question, "text")), "requestedSchema",
 		jsonc_object("type", jsonc_string("object"), "properties", json_object_new_object(), NULL),
 		NULL);
 
@@ -141,7 +168,7 @@ static void resume(Relay *relay, const McpRequest *request, Span ticket)
 /* A client that never came back with an answer must not keep the next call waiting for it. */
 static void drop_open_questions(Relay *relay)
 {
-	for (guint i = 0; i < relay->calls->len; i++) {
+	for (guint i = relay->calls->len; i-- > 0;) {
 		Pending *pending = relay->calls->pdata[i];
 
 		if (pending->ticket && !pending->id)
@@ -166,8 +193,13 @@ void relay_call(Relay *relay, const McpRequest *request)
 
 	Pending *pending = g_new(Pending, 1);
 
-	*pending = (Pending){ ++relay->last_number, g_strndup(request->id.data, request->id.len), NULL,
-		              request->is_modern, request->can_elicit };
+	*pending = (Pending){ ++relay->last_number,
+		              g_strndup(request->id.data, request->id.len),
+		              NULL,
+		              request->is_modern,
+		              request->can_elicit,
+		              0,
+		              NULL };
 	g_ptr_array_add(relay->calls, pending);
 	if (relay->hub.fd >= 0 || relay->join(&relay->hub, relay->data, &error)) {
 		tell_hub(relay, pending,

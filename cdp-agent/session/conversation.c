@@ -4,11 +4,17 @@ struct Registry {
 	Host *host;
 	GMutex lock;
 	GPtrArray *conversations;
+	bool taken_over;
 };
 
 static GPtrArray *sessions_new(void)
 {
 	return g_ptr_array_new_with_free_func((GDestroyNotify)session_unref);
+}
+
+static void *copy_session(const void *session, void *unused)
+{
+	return session_ref((Session *)session);
 }
 
 static void conversation_free(Conversation *conversation)
@@ -90,6 +96,7 @@ Session *conversation_add(Conversation *conversation, Workspace *workspace, gint
 
 	if (!unless_current || !conversation->current) {
 		conversation->current = session_new(conversation->registry->host, workspace, idle_ms);
+		conversation->current->sway.taken_over = conversation->registry->taken_over;
 		g_ptr_array_add(conversation->sessions, conversation->current);
 	}
 	return session_ref(conversation->current);
@@ -99,7 +106,7 @@ GPtrArray *conversation_list(Conversation *conversation)
 {
 	LOCKED(&conversation->registry->lock);
 
-	return g_ptr_array_copy(conversation->sessions, (GCopyFunc)(void (*)(void))session_ref, NULL);
+	return g_ptr_array_copy(conversation->sessions, copy_session, NULL);
 }
 
 /* With the registry's lock held. Calls that name no session must not fall into another one. */
@@ -122,7 +129,8 @@ static bool is_idle(Session *session)
 {
 	LOCKED(&session->lock);
 
-	return !session->turns.length && deadline_passed(session->idle_at);
+	return !session->turns.length && !g_atomic_int_get(&session->sway.taken_over) &&
+	       deadline_passed(session->idle_at);
 }
 
 void registry_release_idle(Registry *registry)
@@ -149,17 +157,42 @@ void registry_release_idle(Registry *registry)
 		session_end(idle->pdata[i], false);
 }
 
-bool registry_has_tab(Registry *registry, const char *tab)
+Host *registry_host(const Registry *registry)
+{
+	return registry->host;
+}
+
+GPtrArray *registry_sessions(Registry *registry)
+{
+	LOCKED(&registry->lock);
+	GPtrArray *all = sessions_new();
+
+	for (guint i = 0; i < registry->conversations->len; i++)
+		g_ptr_array_extend(all, ((const Conversation *)registry->conversations->pdata[i])->sessions,
+		                   copy_session, NULL);
+	return all;
+}
+
+bool registry_is_taken_over(Registry *registry)
 {
 	LOCKED(&registry->lock);
 
-	for (guint i = 0; i < registry->conversations->len; i++) {
-		const GPtrArray *sessions =
-			((const Conversation *)registry->conversations->pdata[i])->sessions;
+	return registry->taken_over;
+}
 
-		for (guint k = 0; k < sessions->len; k++)
-			if (session_has_tab(sessions->pdata[k], tab))
-				return true;
-	}
+void registry_set_taken_over(Registry *registry, bool taken_over)
+{
+	LOCKED(&registry->lock);
+
+	registry->taken_over = taken_over;
+}
+
+bool registry_has_tab(Registry *registry, const char *tab)
+{
+	g_autoptr(GPtrArray) sessions = registry_sessions(registry);
+
+	for (guint i = 0; i < sessions->len; i++)
+		if (session_has_tab(sessions->pdata[i], tab))
+			return true;
 	return false;
 }

@@ -25,6 +25,15 @@ void registry_free(Registry *registry);
 /* Releases the sessions that have been idle for long enough, unless the browser is away. */
 void registry_release_idle(Registry *registry);
 
+Host *registry_host(const Registry *registry);
+
+/* References to every conversation's sessions. */
+GPtrArray *registry_sessions(Registry *registry);
+
+/* Whether new sessions start in the user's hands. */
+bool registry_is_taken_over(Registry *registry);
+void registry_set_taken_over(Registry *registry, bool taken_over);
+
 /* Whether a session of any conversation has this tab. */
 bool registry_has_tab(Registry *registry, const char *tab);
 

@@ -32,6 +32,7 @@ struct Host {
 
 	bool (*has_browser)(Host *host);
 
-	bool launched; /* the browser is ours, and has no tabs of a user's */
-	bool unseen;   /* nor can anyone see it */
+	int panel_port; /* atomic; 0 while there is no panel */
+	bool launched;  /* the browser is ours, and has no tabs of a user's */
+	bool unseen;    /* nor can anyone see it */
 };

@@ -228,7 +228,7 @@ static void hang_up(Session *session)
 
 static bool connect_session(Session *session, GError **error)
 {
-	if (session->ended)
+	if (g_atomic_int_get(&session->sway.ended))
 		return task_fail(error,
 		                 "This session has ended. Call again without `session` for a new one.");
 	if (session->cdp && cdp_is_open(session->cdp))
@@ -336,7 +336,7 @@ void session_end(Session *session, bool close)
 	LOCKED(&session->opening);
 	Host *host = session->host;
 
-	session->ended = true;
+	g_atomic_int_set(&session->sway.ended, true);
 	if (!session->cdp || !cdp_is_open(session->cdp)) {
 		hang_up(session);
 		return;

@@ -31,9 +31,11 @@ typedef struct {
 	GPtrArray *notices; /* lines for the next reply */
 	GQueue turns;       /* the Tasks of the page calls, in order */
 	Deadline idle_at;
-	bool borrowed; /* its first context has tabs that are not the session's */
-	bool stirred;  /* a page may have got a new token since the last checkpoint that was waited for */
-	bool ended;
+	bool borrowed;  /* its first context has tabs that are not the session's */
+	bool stirred;   /* a page may have got a new token since the last checkpoint that was waited for */
+	bool must_look; /* see holder.h */
+
+	Sway sway;
 
 	unsigned refs_given; /* the page call's whose turn it is */
 } Session;

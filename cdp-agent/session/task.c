@@ -6,8 +6,12 @@ G_DEFINE_QUARK(task_error, task_error)
 
 bool task_check(Task *task, GError **error)
 {
+	if (task->sway && g_atomic_int_get(&task->sway->held_up))
+		task->deadline = MAX(task->deadline, deadline_in(task->timeout_ms));
 	if (g_atomic_int_get(&task->cancelled))
 		g_set_error(error, TASK_ERROR, TASK_ERROR_GAVE_UP, "The call was cancelled.");
+	else if (task->sway && g_atomic_int_get(&task->sway->taken_over))
+		task_fail(error, TASK_TAKEN_OVER);
 	else if (deadline_passed(task->deadline))
 		g_set_error(error, TASK_ERROR, TASK_ERROR_GAVE_UP,
 		            "The call timed out after %" G_GINT64_FORMAT

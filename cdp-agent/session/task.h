@@ -6,6 +6,9 @@
 
 #define TASK_ERROR (task_error_quark())
 
+#define TASK_TAKEN_OVER                                                                                      \
+	"The user has taken over the browser. Wait until they hand it back, and then take a snapshot."
+
 typedef enum {
 	TASK_ERROR_FAILED,
 	TASK_ERROR_GAVE_UP, /* out of time, or cancelled */
@@ -14,10 +17,18 @@ typedef enum {
 
 GQuark task_error_quark(void);
 
+/* What the user does to a session's calls. Each member is atomic. */
+typedef struct {
+	int taken_over; /* they fail */
+	int held_up;    /* a count of open questions, during which their time stands still */
+	int ended;      /* the session is over, and so are its questions */
+} Sway;
+
 typedef struct {
 	Deadline deadline;
 	gint64 timeout_ms;
 	int cancelled; /* atomic */
+	Sway *sway;    /* atomic; NULL unless it works on pages */
 } Task;
 
 /* Fails once the task is over. */

@@ -2,6 +2,7 @@
 
 #include "cdp-agent/guard/address.h"
 #include "cdp-agent/guard/consent.h"
+#include "cdp-agent/guard/holder.h"
 
 static bool takes_turns(const ToolCall *call)
 {
@@ -30,7 +31,7 @@ ToolCall *dispatch_accept(Caller *caller, const Tool *tool, Span arguments)
 
 	*call = (ToolCall){ .tool = tool,
 		            .caller = caller,
-		            .task = { deadline_in(caller->timeout_ms), caller->timeout_ms, false },
+		            .task = { deadline_in(caller->timeout_ms), caller->timeout_ms, false, NULL },
 		            .text = g_string_new(NULL),
 		            .strings = g_ptr_array_new_with_free_func(g_free) };
 	buffer_add(&call->arguments, json_is_unset(arguments) ? span_of("{}") : arguments);
@@ -52,6 +53,19 @@ static bool guard_acceptance(ToolCall *call, GError **error)
 	return !call->refusal;
 }
 
+static bool uses_pages(const ToolCall *call)
+{
+	return call->tool->needs != NEEDS_NOTHING && !call->tool->while_held;
+}
+
+/* From here on, a takeover also ends the call. */
+static bool guard_holder(ToolCall *call, GError **error)
+{
+	if (uses_pages(call))
+		g_atomic_pointer_set(&call->task.sway, &call->session->sway);
+	return call->tool->while_held || tool_check_holder(call, error);
+}
+
 /* Before a browser is started for it. */
 static bool guard_address(ToolCall *call, GError **error)
 {
@@ -61,12 +75,21 @@ static bool guard_address(ToolCall *call, GError **error)
 	return !url || checked;
 }
 
+static bool await_turn(ToolCall *call, GError **error)
+{
+	return !takes_turns(call) || session_await_turn(call->session, &call->task, error);
+}
+
+static bool guard_look(ToolCall *call, GError **error)
+{
+	return !uses_pages(call) || (call->tool->read_only && !call->tool->looks) ||
+	       holder_check_look(call->session, call->tool->looks, error);
+}
+
 static bool take_page(ToolCall *call, GError **error)
 {
 	if (!takes_turns(call))
 		return true;
-	if (!session_await_turn(call->session, &call->task, error))
-		return false;
 	if (!call->tool->read_only)
 		call->ticket = call->caller->host->ask_news(call->caller->host);
 	if (!call->tool->read_only && !call->tool->aims_first)
@@ -89,7 +112,9 @@ static bool guard_page(ToolCall *call, GError **error)
 }
 
 static bool (*const guards[])(ToolCall *call, GError **error) = { guard_consent, guard_acceptance,
-	                                                          guard_address, take_page, guard_page };
+	                                                          guard_holder,  guard_address,
+	                                                          await_turn,    guard_look,
+	                                                          take_page,     guard_page };
 
 /* A new token must be stored before the reply, since another run's turn may follow. A click that made no
  * request got none. */

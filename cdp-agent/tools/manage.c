@@ -1,6 +1,7 @@
 #include "cdp-agent/tools/handlers.h"
 
 #include "cdp-agent/cdp/targets.h"
+#include "cdp-agent/guard/holder.h"
 
 #define NAME_MAX_BYTES 80
 #define URL_MAX_BYTES 200
@@ -67,7 +68,7 @@ static bool rename_session(ToolCall *call, GError **error)
 
 static bool release_session(ToolCall *call, GError **error)
 {
-	if (!need_session(call, error))
+	if (!need_session(call, error) || !tool_check_holder(call, error))
 		return false;
 	conversation_end(call->caller->conversation, call->session, false);
 	g_string_assign(call->text, "Released.");
@@ -76,6 +77,8 @@ static bool release_session(ToolCall *call, GError **error)
 
 bool tool_close(ToolCall *call, GError **error)
 {
+	if (!tool_check_holder(call, error))
+		return false;
 	if (call->session)
 		conversation_end(call->caller->conversation, call->session, true);
 	shots_remove_live(call->caller->workspace);
@@ -90,6 +93,8 @@ static bool visit_user_tabs(ToolCall *call,
 {
 	Host *host = call->caller->host;
 
+	if (holder_of(call->caller->conversation->registry, NULL) == HOLDER_USER)
+		return task_fail(error, TASK_TAKEN_OVER);
 	if (host->unseen)
 		return true;
 

@@ -1,5 +1,7 @@
 #include "cdp-agent/tools/handlers.h"
 
+#include "cdp-agent/guard/holder.h"
+
 #include <glib/gstdio.h>
 
 #define FOLDER "browser-shots"
@@ -149,9 +151,11 @@ static json_object *live_facts(ToolCall *call)
 	g_autofree char *time = g_date_time_format_iso8601(now);
 	Span info = target ? cdp_result(target, "targetInfo") : SPAN_NONE;
 
-	return jsonc_object("url", jsonc_raw(json_get(info, "url")), "title",
-	                    jsonc_raw(json_get(info, "title")), "time", jsonc_string(time), "holder",
-	                    jsonc_string("agent"), NULL);
+	return jsonc_object(
+		"url", jsonc_raw(json_get(info, "url")), "title", jsonc_raw(json_get(info, "title")), "time",
+		jsonc_string(time), "holder",
+		jsonc_string(holder_names[holder_of(call->caller->conversation->registry, call->session)]),
+		NULL);
 }
 
 bool tool_live_shot(ToolCall *call, GError **error)

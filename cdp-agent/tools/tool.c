@@ -1,5 +1,7 @@
 #include "cdp-agent/tools/tool.h"
 
+#include "cdp-agent/guard/holder.h"
+
 static const Param session_param = { .name = "session", .type = PARAM_TEXT };
 
 static const struct {
@@ -24,14 +26,12 @@ const Tool *tool_named(Span json_string)
 static json_object *describe_param(const Param *param)
 {
 	g_auto(GStrv) words = param->choices ? g_strsplit(param->choices, " ", -1) : NULL;
-	json_object *choices = words ? json_object_new_array() : NULL;
 
-	for (char **word = words; word && *word; word++)
-		json_object_array_add(choices, jsonc_string(*word));
 	return jsonc_object("type", jsonc_string(types[param->type].schema), "items",
 	                    param->type == PARAM_TEXTS ? jsonc_object("type", jsonc_string("string"), NULL)
 	                                               : NULL,
-	                    "enum", choices, "description", jsonc_string(param->help), NULL);
+	                    "enum", jsonc_strings((const char *const *)words), "description",
+	                    jsonc_string(param->help), NULL);
 }
 
 static json_object *describe_tool(const Tool *tool)
@@ -136,6 +136,12 @@ bool tool_check_arguments(const Tool *tool, Span arguments, GError **error)
 		given += !json_is_unset(json_get(arguments, *alternative));
 	return !alternatives || given == 1 ||
 	       task_fail(error, "%s needs exactly one of: %s.", tool->name, tool->one_of);
+}
+
+bool tool_check_holder(const ToolCall *call, GError **error)
+{
+	return holder_of(call->caller->conversation->registry, call->session) == HOLDER_AGENT ||
+	       task_fail(error, TASK_TAKEN_OVER);
 }
 
 void tool_catch_up(const ToolCall *call)

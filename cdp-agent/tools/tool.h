@@ -47,6 +47,8 @@ typedef struct {
 	bool is_input;   /* it only does what a mouse or a keyboard could */
 	bool aims_first; /* it finds its element while the service is asked, and calls tool_catch_up() before
 	                    it acts */
+	bool looks;      /* it shows the model the page, as it must see it after the user has had it */
+	bool while_held; /* it works while the user has taken over */
 	Param params[MAX_PARAMS + 1];
 	const char *one_of; /* names of parameters, separated by spaces, of which exactly one must be given;
 	                       or NULL */
@@ -75,6 +77,9 @@ const Tool *tool_named(Span json_string);
 json_object *tools_describe(void);
 
 bool tool_check_arguments(const Tool *tool, Span arguments, GError **error);
+
+/* Fails while the user has taken over the call's session, if it has one. */
+bool tool_check_holder(const ToolCall *call, GError **error);
 
 void tool_catch_up(const ToolCall *call);
 
