@@ -127,6 +127,7 @@ endif
 agent_libs = libagent.a libauthstate.a $(AGENT_LIBS) $(BASE_LIBS)
 agent_scripts = \
 	$(srcdir)/cdp-agent/cdp/keeper.sh \
+	$(srcdir)/cdp-agent/cli/install_guide.md \
 	$(srcdir)/cdp-agent/session/actions.js \
 	$(srcdir)/cdp-agent/session/invoke.js \
 	$(srcdir)/cdp-agent/session/kit.js \
@@ -158,6 +159,11 @@ libagent_a_SOURCES = \
 	cdp-agent/cli/dump.c \
 	cdp-agent/cli/hook.c \
 	cdp-agent/cli/import.c \
+	cdp-agent/cli/install.c \
+	cdp-agent/cli/install_json.c \
+	cdp-agent/cli/install_plan.c cdp-agent/cli/install_plan.h \
+	cdp-agent/cli/install_syntax.h \
+	cdp-agent/cli/install_toml.c \
 	cdp-agent/cli/ls.c \
 	cdp-agent/cli/manager.c \
 	cdp-agent/cli/mcp.c \

@@ -118,7 +118,7 @@ static bool settle(const Choice *choice, char *settings, GError **error)
 	return true;
 }
 
-static bool run(const Program *program, const Command *command, char **argv, Call *call, GError **error)
+bool command_call(const Program *program, const Command *command, char **argv, Call *call, GError **error)
 {
 	g_autofree char *usage = g_strjoin(" ", command->name, "[OPTION...]", command->arguments, NULL);
 	g_autoptr(GOptionContext) context = g_option_context_new(NULL);
@@ -133,7 +133,8 @@ static bool run(const Program *program, const Command *command, char **argv, Cal
 	}
 	g_option_context_set_summary(context, command->summary);
 	g_option_context_set_description(context, program->notes);
-	g_option_context_set_strict_posix(context, !command->arguments || strstr(command->arguments, "--"));
+	g_option_context_set_strict_posix(context,
+	                                  !command->arguments || g_str_has_prefix(command->arguments, "[--"));
 	g_option_context_set_help_enabled(context, FALSE);
 	g_option_context_add_main_entries(
 		context,
@@ -209,7 +210,7 @@ int command_main(const Program *program, char **argv)
 		g_autofree Call *call = g_malloc0(program->settings_size);
 		g_autoptr(GError) error = NULL;
 
-		if (run(program, command, argv + 1, call, &error) && fflush(stdout) != 0)
+		if (command_call(program, command, argv + 1, call, &error) && fflush(stdout) != 0)
 			problem_set(&error, PROBLEM_INTERNAL, "cannot write the result: %s",
 			            g_strerror(errno));
 		return error ? report(program, command, call, error) : call->exit_status;

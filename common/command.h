@@ -31,8 +31,8 @@ typedef struct {
 typedef struct {
 	const char *name;
 	const char *options;   /* names, separated by spaces; '!' after one that is required */
-	const char *arguments; /* for the help; NULL if it takes none. With "--" in it, the first ends the
-	                          options */
+	const char *arguments; /* for the help; NULL if it takes none. If it starts with "[--", the first
+	                          ends the options */
 	const char *summary;
 	bool (*run)(void *settings, GError **error);
 } Command;
@@ -50,6 +50,10 @@ typedef struct {
 /* Runs the command that the arguments name, reports its failure, and returns the exit status:
  * 1 for a failure, and 2 for a wrong call, which is any G_OPTION_ERROR. */
 int command_main(const Program *program, char **argv);
+
+/* Reads a command's words, of which the first is its name, into the settings that start with `call`, and runs
+ * it. With --help it prints that instead. */
+bool command_call(const Program *program, const Command *command, char **argv, Call *call, GError **error);
 
 /* Sets a G_OPTION_ERROR and returns false. */
 bool command_misuse(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);

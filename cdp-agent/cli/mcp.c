@@ -127,6 +127,8 @@ bool command_mcp(void *data, GError **error)
 	                               (char *)settings->names[2] } });
 	joining.order.terms.owner = owner;
 	joining.order.terms.wants_service = run_has_service(settings);
-	mcp_serve(join, &joining);
+	/* `install` only has the settings checked. */
+	if (!settings->dry_run)
+		mcp_serve(join, &joining);
 	return true;
 }

@@ -44,7 +44,7 @@ static char **tokens(void)
 	return g_once(&once, take_tokens, NULL);
 }
 
-static bool find_credential(TokenNeed need, Credential *credential, GError **error)
+bool settings_credential(TokenNeed need, Credential *credential, GError **error)
 {
 	bool has_any = false;
 
@@ -69,14 +69,14 @@ bool settings_has_run_token(void)
 {
 	Credential credential = { 0 };
 
-	return find_credential(TOKEN_ANY, &credential, NULL) && !credential.is_internal;
+	return settings_credential(TOKEN_ANY, &credential, NULL) && !credential.is_internal;
 }
 
 bool settings_owner(const Settings *settings, TokenNeed need, Owner *owner, GError **error)
 {
 	Credential credential = { 0 };
 
-	if (!find_credential(need, &credential, error))
+	if (!settings_credential(need, &credential, error))
 		return false;
 	for (OwnerPart part = 0; part < OWNER_PARTS; part++) {
 		if (settings->names[part] && !owner_name_is_valid(settings->names[part]))
@@ -98,7 +98,7 @@ Client *settings_client(const Settings *settings, TokenNeed need, const Owner *o
 		command_misuse(error, "--run-id must be " LABEL_RULE);
 		return NULL;
 	}
-	return find_credential(need, &credential, error)
+	return settings_credential(need, &credential, error)
 	               ? client_new(settings->url, credential, owner, settings->run_id, error)
 	               : NULL;
 }

@@ -17,7 +17,8 @@ typedef struct {
 	gint64 wait_s, base_version, ttl_s, database_max_bytes;
 	bool discard, adopt, wipe, final, keep, all_profiles, read_only, launch, session_storage;
 	const char *format, *output;
-	bool dry_run;
+	bool dry_run, hooks_only;
+	const char *home, *server_name;
 	const char *workspace, *conversation, *consent;
 	gint64 timeout_s, idle_s;
 	LaunchOptions chromium;
@@ -28,6 +29,7 @@ typedef enum {
 	TOKEN_INTERNAL
 } TokenNeed;
 
+bool settings_credential(TokenNeed need, Credential *credential, GError **error);
 bool settings_has_run_token(void);
 
 /* Sets `owner`. With a run token, which knows whose it is, it holds only the names that were given. */

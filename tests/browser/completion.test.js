@@ -40,6 +40,8 @@ describe('bash completion', () => {
     assert.deepEqual(await offers('import', '--dry-run', 'a'), ['a file', 'a folder']);
     assert.deepEqual(await offers('stage', '--dir', ''), ['a folder']);
     assert.deepEqual(await offers('stage', '--user', ''), []);
+    assert.deepEqual(await offers('install', ''), ['claude', 'codex']);
+    assert.deepEqual(await offers('install', 'codex', '--', '--works'), ['--workspace']);
     assert.ok((await offers('run', '--', 'bas')).includes('bash'));
   });
 });
