@@ -51,6 +51,7 @@ libservice_a_SOURCES = \
 	fcgi/commands.c \
 	fcgi/connection.c fcgi/connection.h \
 	fcgi/db.c fcgi/db.h \
+	fcgi/delta.c fcgi/delta.h \
 	fcgi/forecast.c fcgi/forecast.h \
 	fcgi/internal_token.c fcgi/internal_token.h \
 	fcgi/key_file.c fcgi/key_file.h \
@@ -58,6 +59,7 @@ libservice_a_SOURCES = \
 	fcgi/listener.c fcgi/listener.h \
 	fcgi/metrics.c fcgi/metrics.h \
 	fcgi/migrate.c fcgi/migrate.h \
+	fcgi/patch.c fcgi/patch.h \
 	fcgi/profile.c fcgi/profile.h \
 	fcgi/reply.c fcgi/reply.h \
 	fcgi/request.c fcgi/request.h \
@@ -79,6 +81,7 @@ libservice_a_SOURCES = \
 	fcgi/store.c fcgi/store.h \
 	fcgi/supervisor.c fcgi/supervisor.h \
 	fcgi/sweep.c fcgi/sweep.h \
+	fcgi/table.c fcgi/table.h \
 	fcgi/upkeep.h \
 	fcgi/upkeep_check.c \
 	fcgi/upkeep_prune.c \

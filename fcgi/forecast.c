@@ -88,7 +88,7 @@ static void count_cookies(Tally *tally, Reader *reader)
 		Span cookie = reader_take(reader), domain = json_get(cookie, "domain");
 
 		if (domain.data)
-			count(tally, rough_host(tally, domain), cookie.len, ROW_TIME_BYTES);
+			count(tally, rough_host(tally, domain), cookie.len, row_framing_bytes(KIND_COOKIES));
 	}
 }
 
@@ -106,7 +106,7 @@ static void count_origin(Tally *tally, Reader *reader, Span origin)
 	const char *host = rough_host(tally, origin);
 
 	count(tally, host, bytes,
-	      strlen("\"http://\":{") + strlen(host) + entries * (strlen("\"\":,") + ROW_TIME_BYTES));
+	      strlen("\"http://\":{") + strlen(host) + entries * row_framing_bytes(KIND_LOCAL_STORAGE));
 }
 
 static void count_member(Tally *tally, Reader *reader, Span name)

@@ -1,7 +1,6 @@
 #include "fcgi/profile.h"
 
 #include "fcgi/base64.h"
-#include "fcgi/row.h"
 #include "lib/host.h"
 
 static bool unreadable(GError **error, const char *why)
@@ -21,7 +20,6 @@ static void row_free(void *data)
 {
 	Row *row = data;
 
-	state_free(row->state);
 	buffer_clear(&row->plain);
 	buffer_clear(&row->resealed);
 	g_free(row);
@@ -134,7 +132,7 @@ bool profile_check_rows(const Profile *profile, GError **error)
 	       unreadable(error, "a site's row is missing, altered or from another time");
 }
 
-static bool open_row(Profile *profile, Row *row, GError **error)
+bool profile_open_row(Profile *profile, Row *row, GError **error)
 {
 	if (row->opened || !row->sealed.data)
 		return true;
@@ -150,104 +148,168 @@ static bool unknown_format(GError **error)
 	return unreadable(error, "a site's row has an unknown format");
 }
 
-State *profile_row_state(Profile *profile, Row *row, GError **error)
+bool profile_scan_row(Profile *profile, Row *row, EntryFunc visit, void *data, GError **error)
 {
-	if (!row->state && open_row(profile, row, error) &&
-	    !(row->state = row_unpack(buffer_span(&row->plain))))
-		unknown_format(error);
-	return row->state;
+	return profile_open_row(profile, row, error) &&
+	       (row_scan(buffer_span(&row->plain), visit, data) || unknown_format(error));
 }
 
-/* Whether a site can reach beyond one row, as `com` does. */
-static bool spans_rows(Sites *sites)
+void profile_set_row(Profile *profile, Row *row, Buffer plain)
 {
-	TREE_FOR_EACH(node, sites)
-		if (!host_parent(((const Site *)g_tree_node_value(node))->name).data)
-			return true;
-	return false;
+	profile->size += (gint64)plain.len - (gint64)row->plain.len;
+	buffer_clear(&row->plain);
+	row->plain = plain;
+	row->changed = true;
 }
 
-static bool write_sites(Profile *profile, Sites *sites, Buffer *out, GError **error)
+typedef struct {
+	EntryTest drops;
+	void *data;
+	RowWriter kept;
+} Filter;
+
+static void keep_or_drop(void *data, const Entry *entry)
 {
-	g_autoptr(State) chosen = state_new_view();
-	g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
-	bool all_rows = spans_rows(sites);
+	Filter *filter = data;
 
-	TREE_FOR_EACH(node, sites)
-		g_hash_table_add(
-			rows, profile_row_for(profile, ((const Site *)g_tree_node_value(node))->name.data));
-	TREE_FOR_EACH(node, profile->rows) {
-		Row *row = g_tree_node_value(node);
+	if (!filter->drops(filter->data, entry))
+		row_add(&filter->kept, entry);
+}
 
-		if (!all_rows && !g_hash_table_contains(rows, row))
-			continue;
-		if (!profile_row_state(profile, row, error))
-			return false;
-		STATE_FOR_EACH(entry, row->state)
-			if (sites_cover(sites, entry->scope.name))
-				state_put(chosen, entry);
-	}
-	export_write(out, &(Export){ .entries = chosen });
+/* Gives the plaintext of what is left of a row, which stays as it is. */
+static bool filter(Profile *profile, Row *row, EntryTest drops, void *data, Buffer *kept, GError **error)
+{
+	Filter filter = { drops, data, .kept = { .kinds = 0 } };
+	bool scanned = profile_scan_row(profile, row, keep_or_drop, &filter, error);
+
+	if (scanned)
+		*kept = row_finish(&filter.kept);
+	row_writer_clear(&filter.kept);
+	return scanned;
+}
+
+bool profile_filter_row(Profile *profile, Row *row, EntryTest drops, void *data, GError **error)
+{
+	Buffer kept = { 0 };
+
+	if (!filter(profile, row, drops, data, &kept, error))
+		return false;
+	if (kept.len == row->plain.len)
+		buffer_clear(&kept);
+	else
+		profile_set_row(profile, row, kept);
 	return true;
+}
+
+static bool is_inside(void *sites, const Entry *entry)
+{
+	return sites_cover(sites, entry->scope.name);
+}
+
+static bool is_outside(void *sites, const Entry *entry)
+{
+	return !is_inside(sites, entry);
+}
+
+/* Sets each row's `reach`. */
+static void find_reach(Profile *profile, Sites *sites)
+{
+	Reach least = sites ? REACH_NONE : REACH_ALL;
+
+	/* A site of one label, such as `com`, can reach into any row. */
+	if (sites)
+		TREE_FOR_EACH(node, sites)
+			if (!host_parent(((const Site *)g_tree_node_value(node))->name).data)
+				least = REACH_SOME;
+	TREE_FOR_EACH(node, profile->rows)
+		((Row *)g_tree_node_value(node))->reach = least;
+	if (!sites)
+		return;
+	TREE_FOR_EACH(node, sites) {
+		Span name = ((const Site *)g_tree_node_value(node))->name;
+		Row *row = profile_row_for(profile, name.data);
+		Reach reach = span_equal(name, host_group(name)) ? REACH_ALL : REACH_SOME;
+
+		row->reach = MAX(row->reach, reach);
+	}
+}
+
+static GArray *new_buffers(void)
+{
+	GArray *buffers = g_array_new(FALSE, TRUE, sizeof(Buffer));
+
+	g_array_set_clear_func(buffers, (GDestroyNotify)buffer_clear);
+	return buffers;
+}
+
+static Buffer *add_buffer(GArray *buffers)
+{
+	return &g_array_index(g_array_set_size(buffers, buffers->len + 1), Buffer, buffers->len - 1);
 }
 
 bool profile_write_state(Profile *profile, Sites *sites, Buffer *out, GError **error)
 {
-	if (sites)
-		return write_sites(profile, sites, out, error);
+	find_reach(profile, sites);
 
 	g_autofree StateText *parts = g_new(StateText, (size_t)g_tree_nnodes(profile->rows));
-	size_t count = 0;
+	g_autoptr(GArray) filtered = new_buffers();
+	size_t count = 0, bytes = 0;
 
 	TREE_FOR_EACH(node, profile->rows) {
 		Row *row = g_tree_node_value(node);
 
-		if (!open_row(profile, row, error))
+		if (row->reach == REACH_NONE)
+			continue;
+
+		Buffer *plain = row->reach == REACH_ALL ? &row->plain : add_buffer(filtered);
+
+		if (row->reach == REACH_ALL ? !profile_open_row(profile, row, error)
+		                            : !filter(profile, row, is_outside, sites, plain, error))
 			return false;
-		if (!row_text(buffer_span(&row->plain), &parts[count++]))
+		if (!row_text(buffer_span(plain), &parts[count++]))
 			return unknown_format(error);
+		bytes += plain->len;
 	}
-	buffer_reserve(out, (size_t)profile->size + 1024);
+	buffer_reserve(out, bytes + 1024);
 	export_splice(out, parts, count);
 	return true;
 }
 
-/* Copies out what is to stay after `sites` are dropped. */
-static bool keep_others(Profile *profile, Sites *sites, State *kept, GError **error)
+/* Moves out the plaintext of each row that is to stay after `sites` are dropped. */
+static bool keep_others(Profile *profile, Sites *sites, GArray *kept, GError **error)
 {
 	bool damage_dropped = false;
 
-	TREE_FOR_EACH(node, sites) {
-		const Site *site = g_tree_node_value(node);
+	find_reach(profile, sites);
+	TREE_FOR_EACH(node, profile->rows) {
+		Row *row = g_tree_node_value(node);
 
-		if (!span_equal(site->name, host_group(site->name)))
-			continue;
-
-		Row *row = profile_row_for(profile, site->name.data);
-
-		damage_dropped |= !open_row(profile, row, NULL);
-		toggle(profile->digest, row->sealed);
-		g_tree_remove(profile->rows, row->id);
+		damage_dropped |= row->reach == REACH_ALL && !profile_open_row(profile, row, NULL);
 	}
 
 	/* Another site's missing row must not pass for an empty one from now on. */
 	if (!damage_dropped && !profile_check_rows(profile, error))
 		return false;
 	TREE_FOR_EACH(node, profile->rows) {
-		const State *state = profile_row_state(profile, g_tree_node_value(node), error);
+		Row *row = g_tree_node_value(node);
 
-		if (!state)
+		if (row->reach == REACH_ALL)
+			continue;
+		if (row->reach == REACH_SOME ? !profile_filter_row(profile, row, is_inside, sites, error)
+		                             : !profile_open_row(profile, row, error))
 			return false;
-		STATE_FOR_EACH(entry, state)
-			if (!sites_cover(sites, entry->scope.name))
-				state_put(kept, entry);
+		if (row->plain.len)
+			g_array_append_val(kept, row->plain);
+		else
+			buffer_clear(&row->plain);
+		row->plain = (Buffer){ 0 };
 	}
 	return true;
 }
 
 bool profile_drop(Profile *profile, Sites *sites, GError **error)
 {
-	g_autoptr(State) kept = state_new();
+	g_autoptr(GArray) kept = new_buffers();
 
 	if (sites && !keep_others(profile, sites, kept, error))
 		return false;
@@ -256,14 +318,13 @@ bool profile_drop(Profile *profile, Sites *sites, GError **error)
 	memset(profile->digest, 0, sizeof profile->digest);
 	profile->size = 0;
 	profile->replaces_rows = true;
-	STATE_FOR_EACH_SCOPE(scope, kept) {
-		Row *row = profile_row_for(profile, scope->name);
+	ARRAY_FOR_EACH(Buffer, plain, kept) {
+		g_autofree char *scope = row_first_scope(buffer_span(plain));
 
-		if (!row->state)
-			row->state = state_new();
-		row->changed = true;
-		STATE_FOR_EACH_IN(entry, kept, *scope)
-			state_put(row->state, entry);
+		if (!scope)
+			return unknown_format(error);
+		profile_set_row(profile, profile_row_for(profile, scope), *plain);
+		*plain = (Buffer){ 0 };
 	}
 	return true;
 }
@@ -271,17 +332,11 @@ bool profile_drop(Profile *profile, Sites *sites, GError **error)
 static void seal_row(Profile *profile, Row *row)
 {
 	g_auto(Buffer) identity = identity_of(profile, NULL, row);
-	Buffer plain = { 0 };
 
-	row_pack(&plain, row->state);
-	if (plain.len)
-		seal_close(profile->key, buffer_span(&identity), buffer_span(&plain), &row->resealed);
-	profile->size += (gint64)plain.len - (gint64)row->plain.len;
+	if (row->plain.len)
+		seal_close(profile->key, buffer_span(&identity), buffer_span(&row->plain), &row->resealed);
 	toggle(profile->digest, row->sealed);
 	toggle(profile->digest, buffer_span(&row->resealed));
-	state_replace(&row->state, NULL);
-	buffer_clear(&row->plain);
-	row->plain = plain;
 }
 
 void profile_seal_head(Profile *profile, const Keyring *keyring)

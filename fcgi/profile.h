@@ -3,6 +3,7 @@
 #pragma once
 
 #include "fcgi/keyring.h"
+#include "fcgi/row.h"
 #include "lib/history.h"
 #include "lib/owner.h"
 
@@ -12,13 +13,20 @@
 /* The profile that stands for those of a user's profiles that have no row. */
 #define PROFILE_INHERITED ""
 
+/* How much of a row some sites cover. */
+typedef enum {
+	REACH_NONE,
+	REACH_SOME,
+	REACH_ALL
+} Reach;
+
 typedef struct {
 	char id[SITE_ID_BYTES];
 	Span sealed;  /* as stored; absent for a new row */
 	Buffer plain; /* once opened */
 	bool opened;
-	State *state;    /* once unpacked */
-	bool changed;    /* set by whoever changes `state` */
+	bool changed;
+	Reach reach;     /* of the sites that were last written or dropped */
 	Buffer resealed; /* from profile_seal(): to be stored, or empty if the row is to be deleted */
 } Row;
 
@@ -53,17 +61,27 @@ bool profile_add_row(Profile *profile, Span id, Span sealed, GError **error);
 /* Once every row is added: fails if they are not the rows that the head was saved with. */
 bool profile_check_rows(const Profile *profile, GError **error);
 
-/* Opens and unpacks the row. The profile keeps the state. */
-State *profile_row_state(Profile *profile, Row *row, GError **error);
+/* Fills the row's `plain`, unless it is open already or new. */
+bool profile_open_row(Profile *profile, Row *row, GError **error);
+
+/* Opens the row, and calls row_scan(). */
+bool profile_scan_row(Profile *profile, Row *row, EntryFunc visit, void *data, GError **error);
+
+/* Takes over the new plaintext of a row that is open or new, and brings the size up to date. */
+void profile_set_row(Profile *profile, Row *row, Buffer plain);
+
+/* Removes the entries for which `drops` is true. */
+typedef bool (*EntryTest)(void *data, const Entry *entry);
+bool profile_filter_row(Profile *profile, Row *row, EntryTest drops, void *data, GError **error);
 
 /* Appends the entries of `sites` (NULL for all) as a state. Every row must have been added. */
 bool profile_write_state(Profile *profile, Sites *sites, Buffer *out, GError **error);
 
 /* Drops the entries of `sites` (NULL for all), and moves the rest to a new data key.
- * A row that is dropped whole is not opened, so damage to it does no harm. */
+ * Damage to a row that is dropped whole does no harm. */
 bool profile_drop(Profile *profile, Sites *sites, GError **error);
 
-/* Seals the changed rows and the head, and brings the size, the digest and the revision up to date. */
+/* Seals the changed rows and the head, and brings the digest and the revision up to date. */
 void profile_seal(Profile *profile, const Keyring *keyring);
 
 /* Seals the head alone, for a profile whose contents are as they were. */

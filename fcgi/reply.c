@@ -89,8 +89,7 @@ void reply_not_modified(Request *request, const Profile *profile)
 	add_snapshot_headers(request, profile);
 }
 
-bool reply_snapshot(Request *request, Profile *profile, bool with_state, const GArray *changes,
-                    GError **error)
+bool reply_snapshot(Request *request, Profile *profile, bool with_state, const Delta *delta, GError **error)
 {
 	const History *history = &profile->history;
 	/* A caller limited to some sites learns of no other, not even that it was cleared. */
@@ -106,8 +105,8 @@ bool reply_snapshot(Request *request, Profile *profile, bool with_state, const G
 		json_encode_count_member(out, "cleared_at_version", history->cleared_at_version);
 	sites_write_versions(out, "cleared_sites", cleared);
 	sites_write_names(out, "sites", request->caller.sites);
-	if (changes)
-		merge_write_skipped(out, changes);
+	if (delta)
+		delta_write_skipped(delta, out);
 	if (with_state) {
 		json_encode_name(out, "state");
 		if (!profile_write_state(profile, request->caller.sites, out, error))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/jsonc.h"
+#include "fcgi/delta.h"
 #include "fcgi/request.h"
 
 void reply_header(Request *request, const char *name, const char *value);
@@ -18,8 +19,7 @@ char *reply_etag_suffix(const Request *request);
 void reply_not_modified(Request *request, const Profile *profile);
 
 /* Replies with what the caller may see of the profile. With `with_state`, all its rows must be loaded.
- * `changes` are those of a commit, or NULL. */
-bool reply_snapshot(Request *request, Profile *profile, bool with_state, const GArray *changes,
-                    GError **error);
+ * `delta` is that of a commit, or NULL. */
+bool reply_snapshot(Request *request, Profile *profile, bool with_state, const Delta *delta, GError **error);
 
 void reply_send(const Request *request);

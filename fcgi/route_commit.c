@@ -1,8 +1,8 @@
 #include "fcgi/routes.h"
 
 #include "fcgi/forecast.h"
+#include "fcgi/patch.h"
 #include "lib/api.h"
-#include "lib/host.h"
 
 /* A smaller body is quick to refuse even after it has been merged. */
 #define FORECAST_FROM_BYTES ((size_t)4 * 1024 * 1024)
@@ -58,112 +58,31 @@ static bool prefers_minimal(const Request *request)
 	return false;
 }
 
-/* The row that each change goes to, or NULL for one that is skipped already. */
-static Row **find_rows(Profile *profile, const GArray *changes)
+/* A host or a profile that is over its limit, because that was lowered, may still shrink. */
+static bool apply(Request *request, Profile *profile, Patch *patch, GError **error)
 {
-	Row **rows = g_new0(Row *, changes->len), *row = NULL;
-	const char *scope = NULL;
+	const Limits *limits = request->limits;
+	gint64 room = MAX(limits->profile_bytes, profile->size);
+	g_auto(Forecast) forecast = { 0 };
 
-	for (guint i = 0; i < changes->len; i++) {
-		const Change *change = &g_array_index(changes, Change, i);
-
-		if (change->skip)
-			continue;
-		if (change->entry->scope.name != scope) {
-			scope = change->entry->scope.name;
-			row = profile_row_for(profile, scope);
-		}
-		rows[i] = row;
-	}
-	return rows;
-}
-
-/* Adds to a host's running total, which `totals` keeps as the `ms` of one nameless entry for each host. */
-static void count_for_host(State *totals, Scope scope, gint64 bytes)
-{
-	Span host = host_of(scope.name);
-	g_autofree char *name = g_strndup(host.data, host.len);
-	Entry key = { .scope = { KIND_COOKIES, name } };
-	const Entry *total = state_find(totals, &key);
-
-	state_put_key(totals, &key, (total ? total->ms : 0) + bytes);
-}
-
-static gint64 size_in(const State *state, const Entry *key)
-{
-	const Entry *entry = state_find(state, key);
-
-	return entry ? (gint64)entry_size(entry) : 0;
-}
-
-/* A host that is over the limit, because the limit was lowered, may still shrink. */
-static bool check_hosts(Request *request, const Profile *profile, const State *growth, GError **error)
-{
-	g_autoptr(State) sizes = state_new();
-
-	TREE_FOR_EACH(node, profile->rows) {
-		const Row *row = g_tree_node_value(node);
-
-		if (!row->changed)
-			continue;
-		STATE_FOR_EACH_SCOPE(scope, row->state) {
-			size_t bytes = 0;
-
-			STATE_FOR_EACH_IN(entry, row->state, *scope)
-				bytes += entry_size(entry);
-			count_for_host(sizes, *scope, (gint64)bytes);
-		}
-	}
-	STATE_FOR_EACH(host, growth)
-		if (host->ms > 0 && state_find(sizes, host)->ms > request->limits->host_bytes)
-			return host_too_large(request, host->scope.name, error);
-	return true;
-}
-
-static bool apply(Request *request, Profile *profile, const Commit *commit, GArray *changes, Row **rows,
-                  GError **error)
-{
-	bool base_is_current = commit->base_version == profile->history.version;
-	g_autoptr(State) growth = state_new();
-	gint64 size_before = profile->size;
-
-	for (guint i = 0; i < changes->len; i++) {
-		Change *change = &g_array_index(changes, Change, i);
-
-		if (!rows[i])
-			continue;
-
-		State *current = profile_row_state(profile, rows[i], error);
-
-		if (!current)
-			return false;
-
-		gint64 before = size_in(current, change->entry);
-
-		if (!merge_apply(current, change, base_is_current, request->received_ms))
-			continue;
-		rows[i]->changed = true;
-		count_for_host(growth, change->entry->scope, size_in(current, change->entry) - before);
-	}
-	if (!check_hosts(request, profile, growth, error))
+	/* No host can come to hold more than what is stored and what was sent. */
+	if (profile->size + (gint64)request->body.len > limits->host_bytes &&
+	    !patch_weigh(patch, &forecast, error))
 		return false;
-	history_add_commit(&profile->history, commit);
-	profile_seal(profile, request->store->keys->keyring);
-	return profile->size <= MAX(request->limits->profile_bytes, size_before) ||
-	       profile_too_large(request, error);
+	if (forecast.host_bytes > limits->host_bytes)
+		return host_too_large(request, forecast.largest_host, error);
+	if (forecast.profile_bytes > room)
+		return profile_too_large(request, error);
+	return patch_apply(patch, error) && (profile->size <= room || profile_too_large(request, error));
 }
 
-static bool commit_to(Request *request, Profile *profile, const Commit *commit, GArray *changes,
-                      GError **error)
+static bool commit_to(Request *request, Profile *profile, const Delta *delta, GError **error)
 {
 	Store *store = request->store;
+	const Commit *commit = delta_commit(delta);
 	bool minimal = prefers_minimal(request), repeated = history_has_applied(&profile->history, commit);
-
-	if (repeated)
-		g_array_set_size(changes, 0);
-	history_fence(&profile->history, commit, changes);
-
-	g_autofree Row **rows = find_rows(profile, changes);
+	g_autoptr(Patch) patch =
+		repeated ? NULL : patch_new(profile, delta, request->caller.sites, request->received_ms);
 
 	if (minimal ? !store_load_wanted(store, profile, error)
 	            : !store_load_all(store, profile, error) || !profile_check_rows(profile, error))
@@ -172,10 +91,13 @@ static bool commit_to(Request *request, Profile *profile, const Commit *commit, 
 		reply_header(request, "Preference-Applied", "return=minimal");
 	if (repeated)
 		return reply_snapshot(request, profile, !minimal, NULL, error);
+	if (!apply(request, profile, patch, error))
+		return false;
+	history_add_commit(&profile->history, commit);
+	profile_seal(profile, store->keys->keyring);
 
 	/* The reply comes first, so that nothing can fail once the commit is made. */
-	return apply(request, profile, commit, changes, rows, error) &&
-	       reply_snapshot(request, profile, !minimal, changes, error) &&
+	return reply_snapshot(request, profile, !minimal, delta, error) &&
 	       store_save(store, profile, request->caller.run_id, THEN_COMMIT, error);
 }
 
@@ -184,23 +106,17 @@ bool commit_post(Request *request, GError **error)
 	if (request->body.len > FORECAST_FROM_BYTES && !check_forecast(request, error))
 		return false;
 
-	g_autoptr(Commit) commit =
-		commit_parse(buffer_span(&request->body), (unsigned)request->limits->depth, error);
+	g_autoptr(Delta) delta =
+		delta_read(buffer_span(&request->body), (unsigned)request->limits->depth, error);
 
-	if (!commit)
+	if (!delta)
 		return false;
 	if (!request->caller.run_id)
-		request->caller.run_id = g_strdup(commit->run_id);
-
-	g_autoptr(GArray) changes = merge_list_changes(commit->base, &commit->export);
-
-	ARRAY_FOR_EACH(Change, change, changes)
-		if (!sites_cover(request->caller.sites, change->entry->scope.name))
-			change->skip = SKIP_SITE_NOT_ALLOWED;
+		request->caller.run_id = g_strdup(delta_commit(delta)->run_id);
 	store_begin(request->store, &request->caller.owner);
 
 	g_autoptr(Profile) profile = store_lock(request->store, &request->caller.owner, HEAD_NEEDED, error);
 
-	return profile && history_check_base(&profile->history, commit, error) &&
-	       commit_to(request, profile, commit, changes, error);
+	return profile && history_check_base(&profile->history, delta_commit(delta), error) &&
+	       commit_to(request, profile, delta, error);
 }

@@ -3,6 +3,10 @@
 #include <sodium.h>
 #include <stdio.h>
 
+static void ignore_entry(void *data, const Entry *entry)
+{
+}
+
 static bool check_profile(Store *store, const Listed *listed, void *data, GError **error)
 {
 	gint64 *opened = data;
@@ -16,7 +20,7 @@ static bool check_profile(Store *store, const Listed *listed, void *data, GError
 		Row *row = g_tree_node_value(node);
 		char id[2 * SITE_ID_BYTES + 1];
 
-		if (row->sealed.len && profile_row_state(profile, row, NULL))
+		if (row->sealed.len && profile_scan_row(profile, row, ignore_entry, NULL, NULL))
 			(*opened)++;
 		else
 			buffer_printf(&damaged, " \\x%s",

@@ -14,47 +14,38 @@ typedef struct {
 	gint64 cookies, profiles;
 } Pruning;
 
+typedef struct {
+	gint64 now_s;
+	gint64 count;
+} Expired;
+
 /* A session cookie has no `expires`, or one of 0 or -1. */
-static bool is_long_expired(const Entry *cookie, gint64 now_s)
+static bool count_if_long_expired(void *data, const Entry *entry)
 {
-	double expires = json_number(json_get(cookie->value, "expires"), 0);
+	Expired *expired = data;
+	double expires =
+		entry->scope.kind == KIND_COOKIES ? json_number(json_get(entry->value, "expires"), 0) : 0;
+	bool long_ago = expires > 0 && expires < (double)(expired->now_s - GRACE_S);
 
-	return expires > 0 && expires < (double)(now_s - GRACE_S);
-}
-
-static bool remove_expired(Profile *profile, gint64 *removed, GError **error)
-{
-	gint64 now_s = clock_now_ms() / 1000;
-
-	TREE_FOR_EACH(node, profile->rows) {
-		Row *row = g_tree_node_value(node);
-
-		if (!profile_row_state(profile, row, error))
-			return false;
-		STATE_FOR_EACH_IN(cookie, row->state, SCOPE_ALL(KIND_COOKIES)) {
-			if (!is_long_expired(cookie, now_s))
-				continue;
-			state_remove(row->state, cookie);
-			row->changed = true;
-			(*removed)++;
-		}
-	}
-	return true;
+	expired->count += long_ago;
+	return long_ago;
 }
 
 static bool prune_cookies(Store *store, Profile *profile, Pruning *pruning, GError **error)
 {
-	gint64 removed = 0;
+	Expired expired = { .now_s = clock_now_ms() / 1000 };
 
-	if (!remove_expired(profile, &removed, error))
-		return false;
-	if (!removed)
+	TREE_FOR_EACH(node, profile->rows)
+		if (!profile_filter_row(profile, g_tree_node_value(node), count_if_long_expired, &expired,
+		                        error))
+			return false;
+	if (!expired.count)
 		return true;
 	history_add_commit(&profile->history, &(Commit){ 0 });
 	profile_seal(profile, store->keys->keyring);
 	if (!store_save_upkeep(store, profile, error))
 		return false;
-	pruning->cookies += removed;
+	pruning->cookies += expired.count;
 	return true;
 }
 

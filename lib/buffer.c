@@ -4,16 +4,15 @@
 
 void buffer_clear(Buffer *buffer)
 {
+	if (!buffer->data)
+		return;
 	buffer_truncate(buffer, 0);
 	g_free(buffer->data);
 	*buffer = (Buffer){ 0 };
 }
 
-void buffer_reserve(Buffer *buffer, size_t len)
+void buffer_grow(Buffer *buffer, size_t len)
 {
-	if (buffer->data && buffer->capacity - buffer->len > len)
-		return;
-
 	/* Not realloc, which would leave a copy behind. */
 	Buffer larger = { .len = buffer->len,
 		          .capacity = MAX(buffer->len + len + 128, buffer->capacity * 2) };
@@ -24,14 +23,6 @@ void buffer_reserve(Buffer *buffer, size_t len)
 	*buffer = larger;
 }
 
-char *buffer_extend(Buffer *buffer, size_t len)
-{
-	buffer_reserve(buffer, len);
-	buffer->len += len;
-	buffer->data[buffer->len] = '\0';
-	return buffer->data + buffer->len - len;
-}
-
 void buffer_truncate(Buffer *buffer, size_t len)
 {
 	if (len >= buffer->len)
@@ -40,20 +31,9 @@ void buffer_truncate(Buffer *buffer, size_t len)
 	buffer->len = len;
 }
 
-void buffer_add(Buffer *buffer, Span bytes)
-{
-	if (bytes.len)
-		memcpy(buffer_extend(buffer, bytes.len), bytes.data, bytes.len);
-}
-
 void buffer_add_text(Buffer *buffer, const char *text)
 {
 	buffer_add(buffer, span_of(text));
-}
-
-void buffer_add_char(Buffer *buffer, char c)
-{
-	*buffer_extend(buffer, 1) = c;
 }
 
 void buffer_printf(Buffer *buffer, const char *format, ...)

@@ -14,16 +14,41 @@ typedef struct {
 void buffer_clear(Buffer *buffer);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Buffer, buffer_clear)
 
+/* Moves the contents to where there is room for `len` more bytes. */
+void buffer_grow(Buffer *buffer, size_t len);
+
 /* Makes room for `len` more bytes, so that adding them moves nothing. */
-void buffer_reserve(Buffer *buffer, size_t len);
+static inline void buffer_reserve(Buffer *buffer, size_t len)
+{
+	if (!buffer->data || buffer->capacity - buffer->len <= len)
+		buffer_grow(buffer, len);
+}
 
 /* Adds `len` bytes for the caller to fill, and returns them. */
-char *buffer_extend(Buffer *buffer, size_t len);
-void buffer_truncate(Buffer *buffer, size_t len);
+static inline char *buffer_extend(Buffer *buffer, size_t len)
+{
+	buffer_reserve(buffer, len);
 
-void buffer_add(Buffer *buffer, Span bytes);
+	char *added = buffer->data + buffer->len;
+
+	buffer->len += len;
+	added[len] = '\0';
+	return added;
+}
+
+static inline void buffer_add(Buffer *buffer, Span bytes)
+{
+	if (bytes.len)
+		memcpy(buffer_extend(buffer, bytes.len), bytes.data, bytes.len);
+}
+
+static inline void buffer_add_char(Buffer *buffer, char c)
+{
+	*buffer_extend(buffer, 1) = c;
+}
+
+void buffer_truncate(Buffer *buffer, size_t len);
 void buffer_add_text(Buffer *buffer, const char *text);
-void buffer_add_char(Buffer *buffer, char c);
 void buffer_printf(Buffer *buffer, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Adds a comma, unless a JSON array or object has just been opened. */

@@ -1,18 +1,13 @@
 #include "lib/commit.h"
 
-static Commit *commit_of(State *base, State *entries)
+Commit *commit_new(void)
 {
 	Commit *commit = g_new0(Commit, 1);
 
-	commit->base = base;
-	commit->export = export_of(entries);
+	commit->base = state_new();
+	commit->export = export_of(state_new());
 	commit->sequence = -1;
 	return commit;
-}
-
-Commit *commit_new(void)
-{
-	return commit_of(state_new(), state_new());
 }
 
 void commit_free(Commit *commit)
@@ -24,20 +19,28 @@ void commit_free(Commit *commit)
 	g_free(commit);
 }
 
-bool commit_read(Reader *reader, void *target, GError **error)
+bool commit_scan(Reader *reader, void *target, GError **error)
 {
+	typedef struct {
+		Commit commit;
+		CommitScan scan;
+	} Members;
 	static const Field fields[] = {
-		{ "base_version", shape_count, offsetof(Commit, base_version), true },
-		{ "base_state", export_read_entries, offsetof(Commit, base), true },
-		{ "new_state", export_read, offsetof(Commit, export), true },
-		{ "run_id", shape_label, offsetof(Commit, run_id), false },
-		{ "writer", shape_label, offsetof(Commit, writer), false },
-		{ "sequence", shape_count, offsetof(Commit, sequence), false },
+		{ "base_version", shape_count, offsetof(Members, commit.base_version), true },
+		{ "base_state", export_scan, offsetof(Members, scan.base_state), true },
+		{ "new_state", export_scan, offsetof(Members, scan.new_state), true },
+		{ "run_id", shape_label, offsetof(Members, commit.run_id), false },
+		{ "writer", shape_label, offsetof(Members, commit.writer), false },
+		{ "sequence", shape_count, offsetof(Members, commit.sequence), false },
 		{ 0 },
 	};
-	const Commit *commit = target;
+	const CommitScan *scan = target;
+	Commit *commit = scan->commit;
+	Members members = { *commit, *scan };
+	bool read = shape_read(reader, fields, UNKNOWN_REFUSED, &members, error);
 
-	if (!shape_read(reader, fields, UNKNOWN_REFUSED, target, error))
+	*commit = members.commit;
+	if (!read)
 		return false;
 	if (commit->writer && commit->sequence < 0)
 		return problem_set(error, PROBLEM_INVALID_BODY, "/sequence is required with a writer");
@@ -46,11 +49,12 @@ bool commit_read(Reader *reader, void *target, GError **error)
 	return true;
 }
 
-Commit *commit_parse(Span body, unsigned max_depth, GError **error)
+bool commit_read(Reader *reader, void *target, GError **error)
 {
-	g_autoptr(Commit) commit = commit_of(state_new_view(), state_new_view());
+	Commit *commit = target;
+	CommitScan scan = { commit, export_entries_sink(commit->base), export_sink(&commit->export) };
 
-	return reader_document(body, max_depth, commit_read, commit, error) ? g_steal_pointer(&commit) : NULL;
+	return commit_scan(reader, &scan, error);
 }
 
 void commit_write(Buffer *out, const Commit *commit)

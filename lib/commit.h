@@ -17,8 +17,14 @@ Commit *commit_new(void);
 void commit_free(Commit *commit);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Commit, commit_free)
 
-/* The result's values point into `body`, which must outlive it. */
-Commit *commit_parse(Span body, unsigned max_depth, GError **error);
+/* A commit whose two states go to sinks. */
+typedef struct {
+	Commit *commit;
+	Sink base_state, new_state;
+} CommitScan;
+
+/* A ReadFunc whose target is a CommitScan with a commit from commit_new(). */
+bool commit_scan(Reader *reader, void *target, GError **error);
 
 /* A ReadFunc whose target is a Commit from commit_new(). */
 bool commit_read(Reader *reader, void *target, GError **error);

@@ -15,20 +15,27 @@ void export_clear(Export *export)
 
 /* Where the values being read go. */
 typedef struct {
-	State *state;
+	Sink sink;
+	ExportPart part;
 	Kind kind;
-	KeyForm form;
 	Key key;
 } Filling;
 
+static bool hand_over(const Filling *filling)
+{
+	filling->sink.take(filling->sink.data, filling->part, &filling->key.entry);
+	return true;
+}
+
 static bool read_keyed(Reader *reader, void *target, GError **error)
 {
+	static const KeyForm forms[] = {
+		[EXPORT_ENTRY] = KEY_OF_COOKIE, [EXPORT_TOMBSTONE] = KEY_ALONE, [EXPORT_AGE] = KEY_AND_AGE
+	};
 	Filling *filling = target;
 
-	if (!key_read(reader, filling->kind, filling->form, &filling->key, error))
-		return false;
-	state_put(filling->state, &filling->key.entry);
-	return true;
+	return key_read(reader, filling->kind, forms[filling->part], &filling->key, error) &&
+	       hand_over(filling);
 }
 
 static bool read_item(Reader *reader, Span name, void *target, GError **error)
@@ -39,8 +46,7 @@ static bool read_item(Reader *reader, Span name, void *target, GError **error)
 	if (!(kinds[filling->kind].any_value ? shape_any : shape_string)(reader, &entry->value, error))
 		return false;
 	entry->name = json_text(name, &filling->key.name);
-	state_put(filling->state, entry);
-	return true;
+	return hand_over(filling);
 }
 
 static bool read_origin(Reader *reader, Span name, void *target, GError **error)
@@ -55,15 +61,12 @@ static bool read_scope(Reader *reader, void *target, GError **error)
 {
 	Filling *filling = target;
 
-	if (!key_set_scope(&filling->key, filling->kind, reader_take(reader), error))
-		return false;
-	state_add_scope(filling->state, filling->key.entry.scope);
-	return true;
+	return key_set_scope(&filling->key, filling->kind, reader_take(reader), error) && hand_over(filling);
 }
 
-bool export_read_kind(Reader *reader, Kind kind, State *state, GError **error)
+bool export_scan_kind(Reader *reader, Kind kind, Sink sink, GError **error)
 {
-	Filling filling = { .state = state, .kind = kind, .form = KEY_OF_COOKIE };
+	Filling filling = { .sink = sink, .part = EXPORT_ENTRY, .kind = kind };
 	bool read = kind == KIND_COOKIES ? shape_read_array(reader, read_keyed, &filling, error)
 	                                 : shape_read_map(reader, read_origin, &filling, error);
 
@@ -91,10 +94,12 @@ static bool read_list_of_scopes(Reader *reader, Span name, void *target, GError 
 	       (reader_take_null(reader) || shape_read_array(reader, read_scope, target, error));
 }
 
-static bool read_lists(Reader *reader, ReadMemberFunc read_list, KeyForm form, State *state, GError **error)
+static bool read_lists(Reader *reader, ExportPart part, Sink sink, GError **error)
 {
-	Filling filling = { .state = state, .form = form };
-	bool read = reader_take_null(reader) || shape_read_map(reader, read_list, &filling, error);
+	Filling filling = { .sink = sink, .part = part };
+	bool read = reader_take_null(reader) ||
+	            shape_read_map(reader, part == EXPORT_OBSERVED ? read_list_of_scopes : read_list_of_keys,
+	                           &filling, error);
 
 	key_clear(&filling.key);
 	return read;
@@ -102,67 +107,109 @@ static bool read_lists(Reader *reader, ReadMemberFunc read_list, KeyForm form, S
 
 static bool read_member(Reader *reader, Span name, void *target, GError **error)
 {
-	Export *export = target;
+	const Sink *sink = target;
 	Kind kind;
 
 	if (json_is(name, "observed_scopes"))
-		return read_lists(reader, read_list_of_scopes, KEY_ALONE, export->observed, error);
+		return read_lists(reader, EXPORT_OBSERVED, *sink, error);
 	if (json_is(name, "tombstones"))
-		return read_lists(reader, read_list_of_keys, KEY_ALONE, export->tombstones, error);
+		return read_lists(reader, EXPORT_TOMBSTONE, *sink, error);
 	if (json_is(name, "ages"))
-		return read_lists(reader, read_list_of_keys, KEY_AND_AGE, export->ages, error);
+		return read_lists(reader, EXPORT_AGE, *sink, error);
 	return find_kind(name, false, &kind, error) &&
-	       (reader_take_null(reader) || export_read_kind(reader, kind, export->entries, error));
+	       (reader_take_null(reader) || export_scan_kind(reader, kind, *sink, error));
 }
 
-bool export_read(Reader *reader, void *target, GError **error)
+bool export_scan(Reader *reader, void *target, GError **error)
 {
 	return shape_read_map(reader, read_member, target, error);
 }
 
+static void put_in_export(void *data, ExportPart part, const Entry *entry)
+{
+	Export *export = data;
+
+	if (part == EXPORT_OBSERVED)
+		state_add_scope(export->observed, entry->scope);
+	else if (part == EXPORT_ENTRY)
+		state_put(export->entries, entry);
+	else
+		state_put(part == EXPORT_AGE ? export->ages : export->tombstones, entry);
+}
+
+static void put_in_state(void *state, ExportPart part, const Entry *entry)
+{
+	if (part == EXPORT_ENTRY)
+		state_put(state, entry);
+}
+
+Sink export_sink(Export *export)
+{
+	return (Sink){ put_in_export, export };
+}
+
+Sink export_entries_sink(State *state)
+{
+	return (Sink){ put_in_state, state };
+}
+
+bool export_read(Reader *reader, void *target, GError **error)
+{
+	Sink sink = export_sink(target);
+
+	return export_scan(reader, &sink, error);
+}
+
 bool export_read_entries(Reader *reader, void *target, GError **error)
 {
-	g_auto(Export) export = export_of(*(State **)target);
-	bool read = export_read(reader, &export, error);
+	Sink sink = export_entries_sink(*(State **)target);
 
-	export.entries = NULL;
-	return read;
+	return export_scan(reader, &sink, error);
 }
 
-static const char *brackets(Kind kind)
+void export_open_kind(Buffer *out, Kind kind)
 {
-	return kind == KIND_COOKIES ? "[]" : "{}";
+	buffer_add_char(out, kind == KIND_COOKIES ? '[' : '{');
 }
 
-static void write_scope(Buffer *out, const State *state, Scope scope)
+void export_close_kind(Buffer *out, Kind kind)
 {
-	bool storage = scope.kind != KIND_COOKIES, opened = false;
+	buffer_add_char(out, kind == KIND_COOKIES ? ']' : '}');
+}
 
-	STATE_FOR_EACH_IN(entry, state, scope) {
-		if (storage && !opened) {
-			json_encode_name(out, scope.name);
-			buffer_add_char(out, '{');
-			opened = true;
-		}
+void export_add_entry(Buffer *out, const Entry *entry, bool continues)
+{
+	if (entry->scope.kind == KIND_COOKIES) {
 		buffer_add_comma(out);
-		if (storage) {
-			json_encode(out, entry->name);
-			buffer_add_char(out, ':');
-		}
 		buffer_add(out, entry->value);
+		return;
 	}
-	if (opened)
-		buffer_add_char(out, '}');
+
+	/* Each entry closes its origin's object, and the next one opens it again. */
+	if (continues) {
+		out->data[out->len - 1] = ',';
+	} else {
+		json_encode_name(out, entry->scope.name);
+		buffer_add_char(out, '{');
+	}
+	json_encode(out, entry->name);
+	buffer_add_char(out, ':');
+	buffer_add(out, entry->value);
+	buffer_add_char(out, '}');
 }
 
-void export_write_kind(Buffer *out, Kind kind, const State *state)
+static void write_kind(Buffer *out, Kind kind, const State *state)
 {
-	buffer_add_char(out, brackets(kind)[0]);
-	if (state)
-		STATE_FOR_EACH_SCOPE(scope, state)
-			if (scope->kind == kind)
-				write_scope(out, state, *scope);
-	buffer_add_char(out, brackets(kind)[1]);
+	const char *scope = NULL;
+
+	export_open_kind(out, kind);
+	if (state) {
+		STATE_FOR_EACH_IN(entry, state, SCOPE_ALL(kind)) {
+			export_add_entry(out, entry, entry->scope.name == scope);
+			scope = entry->scope.name;
+		}
+	}
+	export_close_kind(out, kind);
 }
 
 void export_write_pairs(Buffer *out, const State *state)
@@ -262,7 +309,7 @@ void export_write(Buffer *out, const Export *export)
 	for (Kind kind = 0; kind < KIND_COUNT; kind++) {
 		size_t start = begin_kind(out, kinds[kind].member);
 
-		export_write_kind(out, kind, export->entries);
+		write_kind(out, kind, export->entries);
 		end_kind(out, kind, start);
 	}
 	write_ending(out, export);
@@ -274,7 +321,7 @@ void export_splice(Buffer *out, const StateText *parts, size_t count)
 	for (Kind kind = 0; kind < KIND_COUNT; kind++) {
 		size_t start = begin_kind(out, kinds[kind].member);
 
-		buffer_add_char(out, brackets(kind)[0]);
+		export_open_kind(out, kind);
 		for (size_t i = 0; i < count; i++) {
 			Span text = parts[i].kinds[kind];
 
@@ -283,7 +330,7 @@ void export_splice(Buffer *out, const StateText *parts, size_t count)
 			buffer_add_comma(out);
 			buffer_add(out, (Span){ text.data + 1, text.len - 2 });
 		}
-		buffer_add_char(out, brackets(kind)[1]);
+		export_close_kind(out, kind);
 		end_kind(out, kind, start);
 	}
 	write_ending(out, &(Export){ 0 });

@@ -19,17 +19,41 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Export, export_clear)
 bool export_read(Reader *reader, void *target, GError **error);
 bool export_read_entries(Reader *reader, void *target, GError **error);
 
+typedef enum {
+	EXPORT_ENTRY,
+	EXPORT_OBSERVED, /* the entry has a scope only */
+	EXPORT_TOMBSTONE,
+	EXPORT_AGE
+} ExportPart;
+
+/* Takes what is read, in the order of the text. Only an entry's value outlasts the call. */
+typedef struct {
+	void (*take)(void *data, ExportPart part, const Entry *entry);
+	void *data;
+} Sink;
+
+/* Sinks that fill an Export, and a State with the entries alone. */
+Sink export_sink(Export *export);
+Sink export_entries_sink(State *state);
+
+/* A ReadFunc that builds nothing: its target is a Sink. */
+bool export_scan(Reader *reader, void *target, GError **error);
+
 /* Appends a JSON object. Any of the four states may be NULL. */
 void export_write(Buffer *out, const Export *export);
 
 /* One kind's entries alone: an array of cookies, or an object of origins. */
-bool export_read_kind(Reader *reader, Kind kind, State *state, GError **error);
-void export_write_kind(Buffer *out, Kind kind, const State *state);
+bool export_scan_kind(Reader *reader, Kind kind, Sink sink, GError **error);
+
+/* These write the same. A scope's entries must come together; `continues` is true for all but its first. */
+void export_open_kind(Buffer *out, Kind kind);
+void export_add_entry(Buffer *out, const Entry *entry, bool continues);
+void export_close_kind(Buffer *out, Kind kind);
 
 /* Appends storage entries as an array of [key, value], without their origins. NULL has none. */
 void export_write_pairs(Buffer *out, const State *state);
 
-/* What export_write_kind() wrote for each kind. */
+/* Each kind's entries alone. */
 typedef struct {
 	Span kinds[KIND_COUNT];
 } StateText;

@@ -63,12 +63,9 @@ bool history_has_applied(const History *history, const Commit *commit)
 	return record && commit->sequence <= span_take_number(&(Span){ record + ID_BYTES, sizeof(gint64) });
 }
 
-void history_fence(const History *history, const Commit *commit, GArray *changes)
+bool history_fences(const History *history, const Commit *commit, const char *scope)
 {
-	ARRAY_FOR_EACH(Change, change, changes)
-		if (!change->skip && sites_version_for(history->cleared_sites, change->entry->scope.name) >
-		                             commit->base_version)
-			change->skip = SKIP_SITE_CLEARED;
+	return sites_version_for(history->cleared_sites, scope) > commit->base_version;
 }
 
 void history_add_commit(History *history, const Commit *commit)

@@ -23,8 +23,8 @@ bool history_check_base(const History *history, const Commit *commit, GError **e
 
 bool history_has_applied(const History *history, const Commit *commit);
 
-/* Skips the changes to sites that were cleared after the commit's base. */
-void history_fence(const History *history, const Commit *commit, GArray *changes);
+/* Whether a domain or origin was cleared after the commit's base, so that changes to it are skipped. */
+bool history_fences(const History *history, const Commit *commit, const char *scope);
 
 /* Each adds 1 to the version. `sites` is NULL when everything is cleared. */
 void history_add_commit(History *history, const Commit *commit);

@@ -25,8 +25,31 @@ static bool is_host(const char *name, const char *punctuation)
 	return true;
 }
 
+/* Nearly every host is letters, digits, dots and hyphens, and needs no more than lower case. */
+static bool is_plain_host(Span host)
+{
+	for (size_t i = 0; i < host.len; i++)
+		if (!g_ascii_isalnum(host.data[i]) && (!i || (host.data[i] != '.' && host.data[i] != '-')))
+			return false;
+	return host.len && host.len < HOST_MAX_BYTES;
+}
+
+/* The same of an origin with no port. */
+static bool is_plain_origin(Span origin)
+{
+	if (!span_is(span_take(&origin, strlen("http")), "http"))
+		return false;
+	span_take(&origin, origin.len && origin.data[0] == 's');
+	return span_is(span_take(&origin, strlen("://")), "://") && is_plain_host(origin);
+}
+
 char *host_canonical_domain(Span domain)
 {
+	Span host = domain;
+
+	span_take(&host, host.len && host.data[0] == '.');
+	if (is_plain_host(host))
+		return g_ascii_strdown(domain.data, (gssize)domain.len);
 	if (!domain.len || domain.len > (size_t)4 * HOST_MAX_BYTES ||
 	    !g_utf8_validate_len(domain.data, domain.len, NULL))
 		return NULL;
@@ -49,6 +72,8 @@ char *host_canonical_domain(Span domain)
 
 char *host_canonical_origin(Span origin)
 {
+	if (is_plain_origin(origin))
+		return g_ascii_strdown(origin.data, (gssize)origin.len);
 	if (!origin.len || memchr(origin.data, '\0', origin.len))
 		return NULL;
 

@@ -78,11 +78,22 @@ void json_decode(Buffer *out, Span string)
 	buffer_add(out, span_between(at, end));
 }
 
+/* Most strings that are decoded are names of a few bytes, for which a call costs more than a loop. */
+static bool has_escape(Span string)
+{
+	if (string.len > 16)
+		return memchr(string.data, '\\', string.len) != NULL;
+	for (size_t i = 1; i < string.len - 1; i++)
+		if (string.data[i] == '\\')
+			return true;
+	return false;
+}
+
 Span json_text(Span string, Buffer *scratch)
 {
 	if (string.len < 2 || string.data[0] != '"')
 		return SPAN_NONE;
-	if (!memchr(string.data, '\\', string.len))
+	if (!has_escape(string))
 		return (Span){ string.data + 1, string.len - 2 };
 	buffer_truncate(scratch, 0);
 	json_decode(scratch, string);

@@ -38,28 +38,28 @@ static inline char skip_space(Reader *reader)
 {
 	char c;
 
-	while ((c = current(reader)) == ' ' || c == '\n' || c == '\r' || c == '\t')
+	while ((c = current(reader)) <= ' ' && (c == ' ' || c == '\n' || c == '\r' || c == '\t'))
 		reader->at++;
 	return c;
 }
 
-/* Skips ASCII that needs no thought, eight bytes at a time: most of a state is long tokens. */
+/* Skips ASCII that needs no thought, 16 bytes at a time: most of a state is long tokens. */
 static inline const char *skip_plain(const char *at, const char *end)
 {
-	const guint64 ones = 0x0101010101010101;
+	typedef signed char Bytes __attribute__((vector_size(16)));
+	typedef guint64 Words __attribute__((vector_size(16)));
 
-	for (; end - at >= 8; at += 8) {
-		guint64 word;
+	for (; end - at >= (ptrdiff_t)sizeof(Bytes); at += sizeof(Bytes)) {
+		Bytes bytes;
 
-		memcpy(&word, at, sizeof word);
-		word = GUINT64_FROM_LE(word);
+		memcpy(&bytes, at, sizeof bytes);
 
-		guint64 special = (word | (word - ones * ' ') | ((word ^ ones * '"') - ones) |
-		                   ((word ^ ones * '\\') - ones)) &
-		                  ones * 0x80;
+		/* What is beyond ASCII is negative. */
+		Words special = (Words)((bytes < ' ') | (bytes == '"') | (bytes == '\\'));
+		guint64 first = GUINT64_FROM_LE(special[0]), second = GUINT64_FROM_LE(special[1]);
 
-		if (special)
-			return at + __builtin_ctzll(special) / 8;
+		if (first | second)
+			return at + (first ? __builtin_ctzll(first) / 8 : 8 + __builtin_ctzll(second) / 8);
 	}
 	return at;
 }
@@ -89,9 +89,8 @@ static bool skip_non_ascii(Reader *reader)
 	       fail(reader, "valid UTF-8");
 }
 
-static bool skip_string(Reader *reader)
+static bool skip_rest_of_string(Reader *reader)
 {
-	reader->at++;
 	for (;;) {
 		reader->at = skip_plain(reader->at, reader->end);
 
@@ -108,6 +107,13 @@ static bool skip_string(Reader *reader)
 		else
 			reader->at++;
 	}
+}
+
+static inline void skip_string(Reader *reader)
+{
+	reader->at = skip_plain(reader->at + 1, reader->end);
+	if (!accept_byte(reader, '"'))
+		skip_rest_of_string(reader);
 }
 
 static bool skip_digits(Reader *reader)

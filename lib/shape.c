@@ -35,13 +35,13 @@ typedef struct {
 	UnknownMembers unknown;
 	char *target;
 	guint32 found;
+	Buffer scratch;
 } Progress;
 
 static bool read_field(Reader *reader, Span name, void *data, GError **error)
 {
 	Progress *progress = data;
-	g_auto(Buffer) scratch = { 0 };
-	Span text = json_text(name, &scratch);
+	Span text = json_text(name, &progress->scratch);
 
 	for (const Field *field = progress->fields; field->name; field++) {
 		if (!text.len || text.data[0] != field->name[0] || !span_is(text, field->name))
@@ -63,9 +63,11 @@ static bool read_field(Reader *reader, Span name, void *data, GError **error)
 
 bool shape_read(Reader *reader, const Field *fields, UnknownMembers unknown, void *target, GError **error)
 {
-	Progress progress = { fields, unknown, target, 0 };
+	Progress progress = { fields, unknown, target, .found = 0 };
+	bool read = shape_read_map(reader, read_field, &progress, error);
 
-	if (!shape_read_map(reader, read_field, &progress, error))
+	buffer_clear(&progress.scratch);
+	if (!read)
 		return false;
 	for (const Field *field = fields; field->name; field++)
 		if (field->required && !(progress.found & 1U << (field - fields)))

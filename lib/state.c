@@ -25,10 +25,7 @@ typedef struct {
 
 static int compare_scopes(const void *a, const void *b, void *unused)
 {
-	const Scope *first = a, *second = b;
-
-	return first->kind != second->kind ? (int)first->kind - (int)second->kind
-	                                   : strcmp(first->name, second->name);
+	return scope_compare(*(const Scope *)a, *(const Scope *)b);
 }
 
 static int compare_entries(const void *a, const void *b, void *unused)

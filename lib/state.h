@@ -10,6 +10,12 @@ typedef struct {
 	const char *name; /* canonical; see host.h */
 } Scope;
 
+/* The order of scopes in a state. Within one, entries are in span_compare()'s order of their names. */
+static inline int scope_compare(Scope a, Scope b)
+{
+	return a.kind != b.kind ? (int)a.kind - (int)b.kind : strcmp(a.name, b.name);
+}
+
 /* An entry's key is its scope and name. Functions that take a `key` look at nothing else. */
 typedef struct {
 	Scope scope;

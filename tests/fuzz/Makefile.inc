@@ -25,7 +25,7 @@ endif
 
 if SERVICE
 check_PROGRAMS += tests/fuzz/commit tests/fuzz/token
-tests_fuzz_commit_SOURCES = tests/fuzz/commit.c $(fuzz_driver)
+tests_fuzz_commit_SOURCES = tests/fuzz/commit.c tests/unit/fcgi/rows.c $(fuzz_driver)
 tests_fuzz_commit_LDADD = $(fuzz_libs) $(service_libs)
 tests_fuzz_token_SOURCES = tests/fuzz/token.c tests/unit/fcgi/keys.c $(fuzz_driver)
 tests_fuzz_token_LDADD = $(fuzz_libs) $(service_libs)

@@ -70,6 +70,76 @@ describe('a worker with 192 MiB of address space', { skip }, () => {
   }
 });
 
+const MINIMAL = { Prefer: 'return=minimal' };
+const otherKeys = (count) => `{${list(count, (id) => `"_${id}":"v"`)}}`;
+const moreOfHost = (count) => storage(`"https://a.test":${otherKeys(count)}`);
+const manyHosts = (name) => origins(1000, (n) => `http://${name}${n}.test`, keys(1200));
+const tombstones = (count) =>
+  `"observed_scopes":{"local_storage_origins":["https://a.test"]},` +
+  `"tombstones":{"local_storage":[${list(count, (id) => `{"origin":"https://a.test","key":"${id}"}`)}]}`;
+const withMembers = (state, members) => `${state.slice(0, -1)},${members}}`;
+const longValue = (key) => storage(`"https://a.test":{"${key}":"${'x'.repeat(9 * MIB)}"}`);
+
+// What is stored, and then a commit that would fit an empty profile.
+const TOO_MUCH_TOGETHER = [
+  ['1.2 million keys on top of as many', 'host_too_large', () => [oneHost(1_200_000), body(moreOfHost(1_200_000))]],
+  ['the same over a thousand hosts', 'profile_too_large', () => [manyHosts('a'), body(manyHosts('b'))]],
+  [
+    'the same behind a base of 3 million keys',
+    'host_too_large',
+    () => [oneHost(1_200_000), body(moreOfHost(1_200_000), oneHost(3_000_000))],
+  ],
+  [
+    'the same with too few keys deleted',
+    'profile_too_large',
+    () => [oneHost(1_200_000), body(withMembers(moreOfHost(1_200_000), tombstones(300_000)), oneHost(300_000))],
+  ],
+  ['a long value beside another', 'host_too_large', () => [longValue('a'), body(longValue('b'))]],
+];
+
+// The same, and the number of keys that it leaves.
+const FITTING = [
+  ['a base of 4.3 million keys', 1, () => ['{}', body(moreOfHost(1), oneHost(4_300_000))]],
+  [
+    'new values for 1.2 million keys',
+    1_200_000,
+    () => [oneHost(1_200_000), body(oneHost(1_200_000).replaceAll('"v"', '"w"'))],
+  ],
+  [
+    '900,000 keys that fit only because as many are deleted',
+    1_200_000,
+    () => [oneHost(1_200_000), body(withMembers(moreOfHost(900_000), tombstones(900_000)), oneHost(900_000))],
+  ],
+];
+
+describe('a worker with 384 MiB of address space', { skip }, () => {
+  const world = useStack({ env: { AUTHSTATE_WORKERS: '1' } });
+
+  async function commitOnTop(t, [stored, text]) {
+    const { stack, api } = world;
+    assert.equal((await api.send('POST', '/commit', body(stored), MINIMAL)).status, 200);
+    const cost = await measure(stack, () => api.send('POST', '/commit', text, MINIMAL), 2 * CAP_BYTES);
+    t.diagnostic(cost.text);
+    return cost.result;
+  }
+
+  for (const [what, code, make] of TOO_MUCH_TOGETHER) {
+    it(`refuses ${what}`, async (t) => {
+      assertProblem(await commitOnTop(t, make()), 413, code);
+      assert.equal((await world.api.send('GET', '/profiles')).body.profiles[0].version, 1);
+    });
+  }
+
+  for (const [what, count, make] of FITTING) {
+    it(`takes ${what}`, async (t) => {
+      const { status, body: reply } = await commitOnTop(t, make());
+
+      assert.deepEqual([status, reply.version, reply.skipped], [200, 2, undefined]);
+      assert.equal(Object.keys((await world.api.storage())['https://a.test']).length, count);
+    });
+  }
+});
+
 describe('with the limits changed', { skip }, () => {
   const world = useStack({ env: { AUTHSTATE_WORKERS: '1', AUTHSTATE_MAX_PROFILE_BYTES: String(256 * MIB) } });
 

@@ -47,8 +47,10 @@ tests_unit_test_fcgi_SOURCES = \
 	tests/unit/fcgi/forecast.c \
 	tests/unit/fcgi/key_file.c \
 	tests/unit/fcgi/keys.c tests/unit/fcgi/keys.h \
+	tests/unit/fcgi/patch.c \
 	tests/unit/fcgi/profile.c \
 	tests/unit/fcgi/row.c \
+	tests/unit/fcgi/rows.c tests/unit/fcgi/rows.h \
 	tests/unit/fcgi/run_token.c \
 	tests/unit/fcgi/seal.c
 tests_unit_test_fcgi_LDADD = $(unit_libs) $(service_libs)

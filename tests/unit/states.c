@@ -17,6 +17,13 @@ State *state_from(Span json)
 	return g_steal_pointer(&export.entries);
 }
 
+Commit *commit_parse(Span body, unsigned max_depth, GError **error)
+{
+	g_autoptr(Commit) commit = commit_new();
+
+	return reader_document(body, max_depth, commit_read, commit, error) ? g_steal_pointer(&commit) : NULL;
+}
+
 Span state_json(const State *state)
 {
 	g_auto(Buffer) out = { 0 };

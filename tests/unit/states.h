@@ -1,7 +1,7 @@
 /* States for tests, to and from JSON. Text that cannot be read fails the test. */
 #pragma once
 
-#include "lib/export.h"
+#include "lib/commit.h"
 #include "tests/unit/unit.h"
 
 /* How every state with no scopes and no tombstones ends. */
@@ -11,6 +11,9 @@
 
 Export export_from(Span json);
 State *state_from(Span json);
+
+/* NULL, with the error, for a body that is refused. */
+Commit *commit_parse(Span body, unsigned max_depth, GError **error);
 
 /* The state as JSON. The result lasts as long as the process. */
 Span state_json(const State *state);

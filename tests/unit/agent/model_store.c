@@ -1,6 +1,6 @@
 #include "tests/unit/agent/model_store.h"
 
-#include "tests/unit/unit.h"
+#include "tests/unit/states.h"
 
 void model_store_init(ModelStore *store)
 {
@@ -25,7 +25,10 @@ static Snapshot *reply(const ModelStore *store, const GArray *changes)
 	                             .cleared_sites = history->cleared_sites });
 	json_encode_count_member(&json, "version", history->version);
 	if (changes) {
-		merge_write_skipped(&json, changes);
+		size_t start = json.len;
+
+		ARRAY_FOR_EACH(const Change, change, changes)
+			merge_add_skipped(&json, start, change);
 	} else {
 		json_encode_name(&json, "state");
 		export_write(&json, &(Export){ .entries = store->state });
@@ -56,9 +59,11 @@ Snapshot *model_store_commit(ModelStore *store, Span body, gint64 now_ms, GError
 		return NULL;
 	if (history_has_applied(&store->history, commit))
 		return reply(store, changes);
-	history_fence(&store->history, commit, changes);
-	ARRAY_FOR_EACH(Change, change, changes)
+	ARRAY_FOR_EACH(Change, change, changes) {
+		if (!change->skip && history_fences(&store->history, commit, change->entry->scope.name))
+			change->skip = SKIP_SITE_CLEARED;
 		merge_apply(store->state, change, commit->base_version == store->history.version, now_ms);
+	}
 	history_add_commit(&store->history, commit);
 	return reply(store, changes);
 }

@@ -1,7 +1,6 @@
 #include "fcgi/forecast.h"
-#include "fcgi/row.h"
-#include "lib/commit.h"
-#include "tests/unit/unit.h"
+#include "tests/unit/fcgi/rows.h"
+#include "tests/unit/states.h"
 
 #define COOKIE "{'name':'n','value':'v','domain':'.A.test'}"
 

@@ -1,5 +1,6 @@
 #include "fcgi/profile.h"
 #include "tests/unit/fcgi/keys.h"
+#include "tests/unit/fcgi/rows.h"
 #include "tests/unit/states.h"
 
 #define ITEM(host) "'https://" host "':{'k':'secret'}"
@@ -31,17 +32,24 @@ static Held hold(const Owner *owner, const char *master_keys)
 	return (Held){ keyring_named(master_keys), key, profile_new(owner, key) };
 }
 
+static State *entries_of(Profile *profile, Row *row)
+{
+	ck_assert(profile_open_row(profile, row, NULL));
+	return row_unpack(buffer_span(&row->plain));
+}
+
 static void put_entries(Profile *profile, const char *json)
 {
 	g_autoptr(State) entries = state_from(JSON(json));
 
 	STATE_FOR_EACH(entry, entries) {
 		Row *row = profile_row_for(profile, entry->scope.name);
+		g_autoptr(State) state = entries_of(profile, row);
+		Buffer plain = { 0 };
 
-		/* A row's state borrows its values. */
-		state_put(profile_row_state(profile, row, NULL),
-		          &(Entry){ entry->scope, entry->name, JSON("'secret'"), 7 });
-		row->changed = true;
+		state_put(state, &(Entry){ entry->scope, entry->name, entry->value, 7 });
+		row_pack(&plain, state);
+		profile_set_row(profile, row, plain);
 	}
 }
 
@@ -145,15 +153,18 @@ TEST(change_reseals_only_its_row_and_makes_a_new_revision)
 	             ITEMS(A_ITEMS "," ITEM("y.a.test") "," ITEM("b.test") "," ITEM("c.example")));
 }
 
+static bool any_entry(void *data, const Entry *entry)
+{
+	return true;
+}
+
 TEST(emptied_row_is_deleted)
 {
 	g_auto(Held) saved = stored(), changed = loaded(&saved);
 	Row *emptied = row_of(&changed, "b.test");
-	State *state = profile_row_state(changed.profile, emptied, NULL);
-	gint64 size = (gint64)emptied->plain.len;
+	gint64 size = (gint64)row_of(&saved, "b.test")->plain.len;
 
-	state_remove(state, state_first(state));
-	emptied->changed = true;
+	ck_assert(profile_filter_row(changed.profile, emptied, any_entry, NULL, NULL));
 	profile_seal(changed.profile, changed.keyring);
 	ck_assert_uint_eq(emptied->resealed.len, 0);
 	ck_assert_int_eq(changed.profile->size, saved.profile->size - size);
@@ -194,7 +205,7 @@ TEST(row_moved_from_another_site_is_not_read_as_empty)
 	g_auto(Buffer) out = { 0 };
 
 	row_of(&read, "a.test")->sealed = row_of(&read, "b.test")->sealed;
-	ck_assert_ptr_null(profile_row_state(read.profile, row_of(&read, "a.test"), &error));
+	ck_assert(!profile_open_row(read.profile, row_of(&read, "a.test"), &error));
 	assert_problem(error, PROBLEM_UNREADABLE_STATE, "altered or moved");
 	ck_assert(!profile_write_state(read.profile, NULL, &out, NULL));
 }
@@ -251,8 +262,10 @@ TEST_EACH(dropping_a_site_moves_the_rest_to_a_new_key, splits)
 
 	assert_holds(&read, NULL, splits[row][2]);
 	ck_assert_mem_ne(read.key->root, saved.key->root, SEAL_ROOT_BYTES);
-	ck_assert_int_eq(state_first(profile_row_state(read.profile, row_of(&read, "c.example"), NULL))->ms,
-	                 7);
+
+	g_autoptr(State) kept = entries_of(read.profile, row_of(&read, "c.example"));
+
+	ck_assert_int_eq(state_first(kept)->ms, 7);
 }
 
 static const char *const cures[] = { "a.test", NULL };

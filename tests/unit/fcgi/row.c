@@ -1,4 +1,4 @@
-#include "fcgi/row.h"
+#include "tests/unit/fcgi/rows.h"
 #include "tests/unit/states.h"
 
 #define COOKIES                                                                                              \

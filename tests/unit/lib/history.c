@@ -84,9 +84,12 @@ TEST_EACH(site_clear_fences_only_that_site_from_older_bases, fences)
 	clear_site(&history, "a.test");
 	clear_site(&history, "b.test");
 	ck_assert_ptr_null(check_base(&history, fences[row].base_version));
-	history_fence(&history, &(Commit){ .base_version = fences[row].base_version }, changes);
-	ARRAY_FOR_EACH(Change, change, changes)
-		buffer_printf(&skips, "%s;", merge_skip_name(change->skip));
+	ARRAY_FOR_EACH(Change, change, changes) {
+		bool fenced = history_fences(&history, &(Commit){ .base_version = fences[row].base_version },
+		                             change->entry->scope.name);
+
+		buffer_printf(&skips, "%s;", merge_skip_name(fenced ? SKIP_SITE_CLEARED : change->skip));
+	}
 	assert_text(buffer_span(&skips), fences[row].skips);
 }
 

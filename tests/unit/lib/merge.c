@@ -243,14 +243,15 @@ TEST(skipped_changes_are_reported_by_key_and_change_nothing)
 	g_autoptr(GArray) changes = merge_list_changes(base, &export);
 	g_auto(Buffer) out = { 0 };
 
-	merge_write_skipped(&out, changes);
+	ARRAY_FOR_EACH(const Change, change, changes)
+		merge_add_skipped(&out, 0, change);
 	assert_written(&out, "");
 	ARRAY_FOR_EACH(Change, change, changes) {
 		change->skip = SKIP_SITE_NOT_ALLOWED;
 		ck_assert(!merge_apply(current, change, true, NOW_MS));
+		merge_add_skipped(&out, 0, change);
 	}
 	ck_assert_uint_eq(state_count(current), 0);
-	merge_write_skipped(&out, changes);
 	assert_written(&out, ",'skipped':[{'kind':'cookies','key':{" SID_KEY
 	                     ",'path':'/'},'reason':'site_not_allowed'},"
 	                     "{'kind':'local_storage','key':{'key':'k','origin':'https://"
