@@ -35,7 +35,7 @@ has_package() {
 	systemd) has_program systemd-analyze ;;
 	procps) has_program ps ;;
 	python3-doc) [[ -f /usr/share/doc/python3/html/search.html ]] ;;
-	python3-django) /usr/bin/python3 -c 'import django' 2>/dev/null ;;
+	python3-*) /usr/bin/python3 -c "import ${1#python3-}" 2>/dev/null ;;
 	nodejs) has_program node ;;
 	*) has_program "$1" ;;
 	esac

@@ -26,7 +26,7 @@ export class Samples {
   }
 }
 
-function whole(value) {
+export function whole(value) {
   return Math.round(value).toLocaleString('en-US');
 }
 

@@ -1,8 +1,8 @@
--- wrk's script. Arguments: a folder of request parts (see wrk.js), the right status, and the least length of a reply.
+-- wrk's script. Its argument is a folder of request parts; see wrk.js.
+-- It has no response(), for which wrk would copy each body twice and so slow the fastest server most.
 
-local heads, before, after, value_format, right_status, least_length
+local heads, before, after, value_format
 local sent = 0
-wrong = 0 -- global, so that done() can read it
 
 local function read(path)
   local file = assert(io.open(path, "rb"))
@@ -17,7 +17,6 @@ function init(args)
     heads[#heads + 1] = head
   end
   before, value_format, after = read(args[1] .. "/before"), read(args[1] .. "/value"), read(args[1] .. "/after")
-  right_status, least_length = tonumber(args[2]), tonumber(args[3])
 end
 
 -- Users take turns, and no two bodies have the same value.
@@ -26,23 +25,9 @@ function request()
   return heads[sent % #heads + 1] .. before .. value_format:format(sent) .. after
 end
 
-function response(status, _, body)
-  if status ~= right_status or #body < least_length then
-    wrong = wrong + 1
-  end
-end
-
-local threads = {}
-
-function setup(thread)
-  threads[#threads + 1] = thread
-end
-
 function done(summary)
   local errors = summary.errors
-  local failed = errors.connect + errors.read + errors.write + errors.timeout
-  for _, thread in ipairs(threads) do
-    failed = failed + thread:get("wrong")
-  end
-  print(('{"replies": %d, "failed": %d, "seconds": %f}'):format(summary.requests, failed, summary.duration / 1e6))
+  local failed = errors.connect + errors.read + errors.write + errors.timeout + errors.status
+  print(('{"replies": %d, "failed": %d, "bytes": %.0f, "seconds": %f}'):format(
+    summary.requests, failed, summary.bytes, summary.duration / 1e6))
 end

@@ -3,7 +3,7 @@ import { parseArgs } from 'node:util';
 
 const USAGE = `Usage: tests/bench/run [--short] [PART...]      or: make bench BENCH='[--short] [PART...]'
 
-  service   Requests per second through nginx, for three sizes of state.
+  service   Requests per second through nginx beside a FastAPI service, for three sizes of state; a worker's memory.
   sync      cdp-agent inject and export, beside Playwright on the same Chromium.
   resident  cdp-agent run beside Playwright: its start and its checkpoints; also its memory, and hook.
   tools     cdp-agent mcp beside Playwright MCP, chrome-devtools-mcp and agent-browser.

@@ -1,94 +1,139 @@
-// Requests per second through nginx, the workers and PostgreSQL, as authstate-local sets them up.
+// Requests per second through nginx, the workers and PostgreSQL, as authstate-local sets them up, beside the baseline.
 import assert from 'node:assert/strict';
+import { setTimeout as pause } from 'node:timers/promises';
+import { residentMiB } from '../harness/programs.js';
 import { Stack } from '../harness/stack.js';
-import { times } from '../harness/state.js';
-import { Samples, inRounds, printTable, ratio } from './figures.js';
+import { cookie } from '../harness/state.js';
+import { baselineVersions, startBaseline } from './baseline.js';
+import { Samples, inRounds, printTable, ratio, whole } from './figures.js';
+import { LOADS, changeOneCookie, checkReply, makeGroup, runLoad } from './loads.js';
 import { SIZES, stateOfSize } from './states.js';
-import { CONNECTIONS, FRESH_VALUE, runWrk } from './wrk.js';
+import { CONNECTIONS } from './wrk.js';
 
-const FULL = { rounds: 5, seconds: 3, users: 64 };
-const SHORT = { rounds: 1, seconds: 1, users: 16 };
+// The baseline commits L so slowly that a shorter run would lose a real share of its work to being cut off.
+const FULL = { rounds: 5, seconds: { S: 1, M: 1, L: 3 }, users: 64 };
+const SHORT = { rounds: 1, seconds: { S: 1, M: 1, L: 1 }, users: 16 };
 
-function changeOneCookie(state) {
-  const [first, ...others] = state.cookies;
-  const changed = { ...state, cookies: [{ ...first, value: FRESH_VALUE }, ...others] };
-  return JSON.stringify({ base_version: 1, base_state: state, new_state: changed });
-}
+const OURS = 'authstate';
+const BASELINE = 'baseline';
+const COMPARED = ['snapshot', 'whole', 'oneCookie'];
+const TIERS = ['nginx', 'workers', 'PostgreSQL'];
+const sizes = Object.keys(SIZES);
 
-// Reads come first: a commit that is in flight when wrk stops must land before the next ETags are taken.
-const LOADS = [
-  { name: 'Snapshot', route: '/snapshot', returnsState: true },
-  { name: 'Snapshot, not modified', route: '/snapshot', status: 304, headers: ({ etag }) => ({ 'If-None-Match': etag }) },
-  { name: 'Commit, whole states', route: '/commit', body: changeOneCookie, returnsState: true },
-  {
-    name: 'Commit, one cookie, minimal reply',
-    route: '/commit',
-    headers: () => ({ Prefer: 'return=minimal' }),
-    body: (state) => changeOneCookie({ cookies: [state.cookies[0]] }),
-  },
-];
+// A worker gives memory back once it has had no request for a second.
+const IDLE_MS = 2500;
 
-async function makeGroup(stack, name, userCount) {
-  const state = stateOfSize(SIZES[name]);
-  const apis = times(userCount, () => stack.newUser());
-  for (const api of apis) await api.commit(state, {}, { Prefer: 'return=minimal' });
-  return { name, state, apis };
-}
-
-/** Checks that each user still has the whole state, and gives {api, etag, version, value} for each. */
-async function survey({ state, apis }) {
-  const users = [];
-  for (const api of apis) {
-    const { headers, body } = await api.trySnapshot();
-    assert.equal(body.state.cookies.length, state.cookies.length);
-    assert.deepEqual(body.state.local_storage, state.local_storage);
-    const { value } = body.state.cookies.find(({ name }) => name === state.cookies[0].name);
-    users.push({ api, etag: headers.etag, version: body.version, value });
-  }
-  return users;
-}
-
-function assertCommitsLanded(before, after, count) {
-  const versions = (users) => users.reduce((sum, { version }) => sum + version, 0);
-  assert.ok(versions(after) - versions(before) >= count, 'commits were answered but not stored');
-  assert.ok(after.some(({ value }, index) => value !== before[index].value), 'commits changed no cookie');
-}
-
-async function requestsPerSecond(load, group, seconds) {
-  const users = await survey(group);
-  const result = await runWrk({
-    callers: users.map((user) => ({ api: user.api, headers: load.headers?.(user) })),
-    route: load.route,
-    body: load.body?.(group.state),
-    status: load.status ?? 200,
-    leastBytes: load.returnsState ? JSON.stringify(group.state).length : 0,
-    seconds,
+/** That a service merges, and does not just store what it is sent. */
+async function checkMerge(api) {
+  const state = (values) => ({
+    cookies: Object.entries(values).map(([name, value]) => cookie(name, value)),
+    local_storage: { 'https://a.test': values },
   });
-  if (load.body) assertCommitsLanded(users, await survey(group), result.replies);
-  return result.replies / result.seconds;
+  const base = state({ theirs: '1', mine: '1', gone: '1', rotated: '1' });
+  const deleted = ['gone', 'rotated'];
+  await api.commit(base);
+  await api.commit(state({ theirs: '2', rotated: '2' }), { base_version: 1, base_state: base });
+  await api.commit(
+    {
+      ...state({ theirs: '1', mine: '2' }),
+      observed_scopes: { cookie_domains: ['a.test'], local_storage_origins: ['https://a.test'] },
+      tombstones: {
+        cookies: deleted.map((name) => ({ name, domain: 'a.test' })),
+        local_storage: deleted.map((key) => ({ key, origin: 'https://a.test' })),
+      },
+    },
+    { base_version: 1, base_state: base },
+  );
+  const merged = { theirs: '2', mine: '2', rotated: '2' };
+  assert.deepEqual([await api.cookies(), await api.storage()], [merged, { 'https://a.test': merged }]);
+}
+
+async function measureRates(stack, { rounds, seconds, users }) {
+  const baseline = await startBaseline(stack);
+  const services = { [OURS]: { pids: () => stack.workerPids(), newUser: () => stack.newUser() }, [BASELINE]: baseline };
+  const samples = new Samples();
+  const groups = {};
+
+  for (const service of Object.values(services)) await checkMerge(service.newUser());
+  for (const size of sizes) {
+    const state = stateOfSize(SIZES[size]);
+    for (const name of [OURS, BASELINE]) groups[name + size] = await makeGroup(services[name], state, users);
+  }
+  await stack.sql('VACUUM ANALYZE; CHECKPOINT');
+
+  await inRounds('service', rounds, async (round) => {
+    const both = round % 2 ? [BASELINE, OURS] : [OURS, BASELINE];
+    for (const [kind, load] of Object.entries(LOADS)) {
+      for (const size of sizes) {
+        const compared = COMPARED.includes(kind);
+        for (const name of compared ? both : [OURS]) {
+          const options = { seconds: compared ? seconds[size] : seconds.S };
+          const { rate, cpuUs } = await runLoad(stack, services[name].pids(), load, groups[name + size], options);
+          samples.add([kind, size], name, rate);
+          TIERS.forEach((tier, index) => samples.add([kind, size, tier], name, cpuUs[index]));
+        }
+      }
+    }
+  });
+  await baseline.stop();
+  return samples;
+}
+
+function printRates(samples, { rounds, users }) {
+  const head = sizes.map((size) => `${size}, ${whole(SIZES[size].bytes / 1000)} KB`);
+  const rate = (kind, size, name) => samples.median([kind, size], name);
+  const beside = (kind, size) => {
+    const [ours, theirs] = [OURS, BASELINE].map((name) => rate(kind, size, name));
+    return `${whole(ours)} / ${whole(theirs)}, ${ratio(ours, theirs)}`;
+  };
+  const cpu = (kind, size, name) => TIERS.map((tier) => whole(samples.median([kind, size, tier], name))).join(' + ');
+  const forBoth = (describe) =>
+    COMPARED.flatMap((kind) =>
+      [OURS, BASELINE].map((name) => [`${LOADS[kind].title}: ${name}`, ...sizes.map((size) => describe(kind, size, name))]),
+    );
+
+  printTable(`Requests per second, ${OURS} / ${BASELINE}: median of ${rounds}, ${CONNECTIONS} connections, ${users} users`, [
+    ['Requests per second', ...head],
+    ...COMPARED.map((kind) => [LOADS[kind].title, ...sizes.map((size) => beside(kind, size))]),
+    [LOADS.notModified.title, ...sizes.map((size) => whole(rate('notModified', size, OURS)))],
+  ]);
+  printTable('What should not grow with the state', [
+    ['', 'Cost at L ÷ at S'],
+    ...['oneCookie', 'notModified'].map((kind) => [LOADS[kind].title, ratio(rate(kind, 'S', OURS), rate(kind, 'L', OURS))]),
+  ]);
+  printTable('The range of the rounds', [['', ...head], ...forBoth((kind, size, name) => samples.describe([kind, size], name))]);
+  printTable(`Microseconds of processor time for a request: ${TIERS.join(' + ')}`, [['', ...head], ...forBoth(cpu)]);
+}
+
+/** A new worker's memory around one commit of whole states. */
+async function memoryRow(stack, title, size) {
+  const state = stateOfSize(size);
+  const { apis: [api] } = await makeGroup(stack, state, 1);
+  const body = changeOneCookie(state);
+  await stack.without('authstated', () => (stack.env.AUTHSTATE_WORKERS = '1'));
+  const [pid] = stack.workerPids();
+  const before = residentMiB(pid);
+
+  checkReply(state, (await api.send('POST', '/commit', body)).body);
+  const peak = residentMiB(pid, 'VmHWM');
+  await pause(IDLE_MS);
+
+  const bodyMiB = body.length / 2 ** 20;
+  return [title, ...[bodyMiB, before, peak, residentMiB(pid)].map((mib) => mib.toFixed(1)), ratio(peak, bodyMiB)];
 }
 
 export async function measure({ short }) {
-  const { rounds, seconds, users } = short ? SHORT : FULL;
-  const sizes = Object.keys(SIZES);
+  const plan = short ? SHORT : FULL;
   const stack = await Stack.start();
-  const samples = new Samples();
-  const groups = [];
-
-  for (const size of sizes) groups.push(await makeGroup(stack, size, users));
-  await inRounds('service', rounds, async () => {
-    for (const load of LOADS) {
-      for (const group of groups) samples.add(load.name, group.name, await requestsPerSecond(load, group, seconds));
-    }
-  });
+  const samples = await measureRates(stack, plan);
+  const tenfold = Object.fromEntries(Object.entries(SIZES.L).map(([name, count]) => [name, 10 * count]));
+  const memory = [await memoryRow(stack, 'L', SIZES.L), await memoryRow(stack, '10 × L', tenfold)];
   await stack.stop();
 
-  printTable(`Requests per second: median (range) of ${rounds} × ${seconds} s, ${CONNECTIONS} connections, ${users} users`, [
-    ['', ...sizes.map((size) => `${size}, ${SIZES[size].bytes / 1000} KB`), 'Cost at L ÷ at S'],
-    ...LOADS.map(({ name }) => [
-      name,
-      ...sizes.map((size) => samples.describe(name, size)),
-      ratio(samples.median(name, 'S'), samples.median(name, 'L')),
-    ]),
+  console.log(`\nThe baseline: ${await baselineVersions()}`);
+  printRates(samples, plan);
+  printTable("A worker's resident memory around a commit of whole states", [
+    ['MiB', 'Request', 'Before', 'Peak', 'Idle again', 'Peak ÷ request'],
+    ...memory,
   ]);
 }

@@ -15,6 +15,8 @@ export const FRESH_VALUE = '@'.repeat(COOKIE_VALUE_LENGTH);
 
 const SCRIPT = fileURLToPath(new URL('load.lua', import.meta.url));
 const COUNTER_DIGITS = 10;
+// For the headers, and the members around a state.
+const SPARE_BYTES = 1000;
 const folder = scratchDir();
 
 function headOf({ api, headers }, route, body) {
@@ -26,14 +28,14 @@ function headOf({ api, headers }, route, body) {
     ...headers,
   };
   const lines = Object.entries(all).map(([name, value]) => `${name}: ${value}\r\n`);
-  return `${body ? 'POST' : 'GET'} ${API_BASE}${route} HTTP/1.1\r\n${lines.join('')}\r\n`;
+  return `${body ? 'POST' : 'GET'} ${new URL(api.url + API_BASE + route).pathname} HTTP/1.1\r\n${lines.join('')}\r\n`;
 }
 
 /**
  * Sends one kind of request for `seconds`, as each of `callers` ({api, headers}) in turn, and gives {replies, seconds}.
- * Fails if any reply has another status than `status`, or fewer bytes than `leastBytes`.
+ * Fails if any reply is an error, or if on average they do not have a body of `bodyBytes`, and little besides.
  */
-export async function runWrk({ callers, route, body = '', status, leastBytes, seconds }) {
+export async function runWrk({ callers, route, body = '', bodyBytes = 0, seconds, connections = CONNECTIONS }) {
   const [before, after = ''] = body.split(FRESH_VALUE);
   const prefix = randomBytes(COOKIE_VALUE_LENGTH).toString('base64').slice(0, COOKIE_VALUE_LENGTH - COUNTER_DIGITS);
   const parts = {
@@ -44,9 +46,11 @@ export async function runWrk({ callers, route, body = '', status, leastBytes, se
   };
   for (const [name, text] of Object.entries(parts)) fs.writeFileSync(path.join(folder, name), text);
 
-  const options = ['-t1', `-c${CONNECTIONS}`, `-d${seconds}s`, '--timeout', '30s', '-s', SCRIPT];
-  const printed = await output('wrk', [...options, callers[0].api.url, '--', folder, `${status}`, `${leastBytes}`]);
+  const options = ['-t1', `-c${connections}`, `-d${seconds}s`, '--timeout', '30s', '-s', SCRIPT];
+  const printed = await output('wrk', [...options, callers[0].api.url, '--', folder], { timeoutMs: (seconds + 60) * 1000 });
   const result = JSON.parse(printed.trim().split('\n').at(-1));
-  assert.ok(result.replies > 0 && result.failed === 0, `wrong or missing replies to ${route}:\n${printed}`);
+  const most = (result.replies + connections) * (bodyBytes + SPARE_BYTES);
+  const plausible = result.bytes >= result.replies * bodyBytes && result.bytes <= most;
+  assert.ok(result.replies > 0 && result.failed === 0 && plausible, `wrong or missing replies to ${route}:\n${printed}`);
   return result;
 }

@@ -94,9 +94,9 @@ export function childrenOf(pid) {
   return readText(`/proc/${pid}/task/${pid}/children`).split(' ').filter(Boolean).map(Number);
 }
 
-/** A process's resident memory. */
-export function residentMiB(pid) {
-  return Number(/VmRSS:\s*(\d+)/.exec(readText(`/proc/${pid}/status`))[1]) / 1024;
+/** A process's resident memory, or with 'VmHWM' the most that it has had. */
+export function residentMiB(pid, field = 'VmRSS') {
+  return Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readText(`/proc/${pid}/status`))[1]) / 1024;
 }
 
 /** Whether a process exists and is more than an exit status waiting to be collected. */

@@ -2,29 +2,26 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { describe, it } from 'node:test';
+import { MINIMAL, cpuMs } from '../bench/loads.js';
 import { SIZES, stateOfSize } from '../bench/states.js';
 import { assertProblem } from '../harness/api.js';
-import { readText } from '../harness/files.js';
 import { useStack } from '../harness/fixtures.js';
-import { output, program } from '../harness/programs.js';
+import { output, program, residentMiB } from '../harness/programs.js';
 import { times } from '../harness/state.js';
 
 const MIB = 1024 * 1024;
 const CAP_BYTES = 192 * MIB;
 const skip = fs.readFileSync(program('authstated')).includes('__asan_init') && 'sanitizers change time and memory';
 
-const statusBytes = (pid, name) => readText(`/proc/${pid}/status`).match(`${name}:\\s+(\\d+)`)[1] * 1024;
-
 /** Runs `action` against a new worker, and gives its result with what it cost. */
 async function measure(stack, action, capBytes = 'unlimited') {
   await stack.without('authstated', () => {});
   const [pid] = stack.workerPids();
-  const cpuMs = () => parseInt(readText(`/proc/${pid}/schedstat`), 10) / 1e6;
   await output('prlimit', [`--pid=${pid}`, `--as=${capBytes}`]);
-  const before = { cpuMs: cpuMs(), wallMs: Date.now(), bytes: statusBytes(pid, 'VmRSS') };
+  const before = { cpuMs: cpuMs(pid), wallMs: Date.now(), mib: residentMiB(pid) };
   const result = await action();
-  const mib = (statusBytes(pid, 'VmHWM') - before.bytes) / MIB;
-  const cost = { ms: cpuMs() - before.cpuMs, mib };
+  const mib = residentMiB(pid, 'VmHWM') - before.mib;
+  const cost = { ms: cpuMs(pid) - before.cpuMs, mib };
   const text = `${Math.round(cost.ms)} ms (${Date.now() - before.wallMs} in all), ${mib.toFixed(1)} MiB`;
   return { result, ...cost, text };
 }
@@ -70,7 +67,6 @@ describe('a worker with 192 MiB of address space', { skip }, () => {
   }
 });
 
-const MINIMAL = { Prefer: 'return=minimal' };
 const otherKeys = (count) => `{${list(count, (id) => `"_${id}":"v"`)}}`;
 const moreOfHost = (count) => storage(`"https://a.test":${otherKeys(count)}`);
 const manyHosts = (name) => origins(1000, (n) => `http://${name}${n}.test`, keys(1200));
