@@ -4,6 +4,12 @@
 # Then it kills the browser and removes the profile, which holds logins.
 
 home=$(mktemp -d -t cdp-agent.XXXXXX) || exit
+
+# Unless it is set to continue where it left off, Chromium drops its session cookies when its last window closes.
+# That would be taken for logging out.
+mkdir -p "$home/profile/Default"
+echo '{"session": {"restore_on_startup": 1}}' >"$home/profile/Default/Preferences"
+
 TMPDIR=$home setsid "$@" --user-data-dir="$home/profile" </dev/null >/dev/null &
 browser=$!
 echo "pid $browser" >&2
