@@ -140,7 +140,21 @@ agent_scripts = \
 	$(srcdir)/cdp-agent/sync/databases.js \
 	$(srcdir)/cdp-agent/sync/preload.js \
 	$(srcdir)/cdp-agent/tools/present.js
-EXTRA_DIST += $(agent_scripts)
+panel_files = \
+	$(srcdir)/cdp-agent/panel/page/base.css \
+	$(srcdir)/cdp-agent/panel/page/dialog.js \
+	$(srcdir)/cdp-agent/panel/page/dom.js \
+	$(srcdir)/cdp-agent/panel/page/icon.svg \
+	$(srcdir)/cdp-agent/panel/page/index.html \
+	$(srcdir)/cdp-agent/panel/page/keyboard.js \
+	$(srcdir)/cdp-agent/panel/page/link.js \
+	$(srcdir)/cdp-agent/panel/page/lists.js \
+	$(srcdir)/cdp-agent/panel/page/main.js \
+	$(srcdir)/cdp-agent/panel/page/panel.css \
+	$(srcdir)/cdp-agent/panel/page/picture.js \
+	$(srcdir)/cdp-agent/panel/page/pointer.js \
+	$(srcdir)/cdp-agent/panel/page/stage.js
+EXTRA_DIST += $(agent_scripts) $(panel_files)
 
 if AGENT
 noinst_LIBRARIES += libagent.a
@@ -167,7 +181,8 @@ libagent_a_SOURCES = \
 	cdp-agent/cli/install_plan.c cdp-agent/cli/install_plan.h \
 	cdp-agent/cli/install_syntax.h \
 	cdp-agent/cli/install_toml.c \
-	cdp-agent/cli/ls.c \
+	cdp-agent/cli/login.c \
+	cdp-agent/cli/ls.c cdp-agent/cli/ls.h \
 	cdp-agent/cli/manager.c \
 	cdp-agent/cli/mcp.c \
 	cdp-agent/cli/remarks.c cdp-agent/cli/remarks.h \
@@ -186,6 +201,7 @@ libagent_a_SOURCES = \
 	cdp-agent/guard/cards.c cdp-agent/guard/cards.h \
 	cdp-agent/guard/consent.c cdp-agent/guard/consent.h \
 	cdp-agent/guard/holder.c cdp-agent/guard/holder.h \
+	cdp-agent/hub/annex.c cdp-agent/hub/annex.h \
 	cdp-agent/hub/courier.c cdp-agent/hub/courier.h \
 	cdp-agent/hub/door.c cdp-agent/hub/door.h \
 	cdp-agent/hub/order.c cdp-agent/hub/order.h \
@@ -195,6 +211,14 @@ libagent_a_SOURCES = \
 	cdp-agent/mcp/relay.c cdp-agent/mcp/relay.h \
 	cdp-agent/mcp/rpc.c cdp-agent/mcp/rpc.h \
 	cdp-agent/mcp/server.c cdp-agent/mcp/server.h \
+	cdp-agent/panel/access.c cdp-agent/panel/access.h \
+	cdp-agent/panel/cast.c cdp-agent/panel/cast.h \
+	cdp-agent/panel/controls.c cdp-agent/panel/controls.h \
+	cdp-agent/panel/link.c cdp-agent/panel/link.h \
+	cdp-agent/panel/meter.c cdp-agent/panel/meter.h \
+	cdp-agent/panel/panel.c cdp-agent/panel/panel.h \
+	cdp-agent/panel/scene.c cdp-agent/panel/scene.h \
+	cdp-agent/panel/viewer.c cdp-agent/panel/viewer.h \
 	cdp-agent/session/conversation.c cdp-agent/session/conversation.h \
 	cdp-agent/session/downloads.c cdp-agent/session/downloads.h \
 	cdp-agent/session/element.c cdp-agent/session/element.h \
@@ -225,6 +249,7 @@ libagent_a_SOURCES = \
 	cdp-agent/sync/snapshot.c cdp-agent/sync/snapshot.h \
 	cdp-agent/sync/survey.c cdp-agent/sync/survey.h \
 	cdp-agent/sync/tab_storage.c cdp-agent/sync/tab_storage.h \
+	cdp-agent/sync/tally.c cdp-agent/sync/tally.h \
 	cdp-agent/sync/tracker.c cdp-agent/sync/tracker.h \
 	cdp-agent/sync/uplink.c cdp-agent/sync/uplink.h \
 	cdp-agent/sync/vault.c cdp-agent/sync/vault.h \
@@ -240,7 +265,7 @@ libagent_a_SOURCES = \
 	cdp-agent/tools/shots.c \
 	cdp-agent/tools/table.c \
 	cdp-agent/tools/tool.c cdp-agent/tools/tool.h
-nodist_libagent_a_SOURCES = agent_scripts.c
+nodist_libagent_a_SOURCES = agent_scripts.c panel_files.c
 
 bin_PROGRAMS += bin/cdp-agent
 bin_cdp_agent_SOURCES = cdp-agent/main.c
@@ -255,7 +280,10 @@ dist_completion_DATA = scripts/completion/cdp-agent
 agent_scripts.c: $(agent_scripts) $(srcdir)/build-aux/embed
 	$(embed) agent_scripts $(agent_scripts) >$@.new && mv $@.new $@
 
-CLEANFILES += agent_scripts.c
+panel_files.c: $(panel_files) $(srcdir)/build-aux/embed
+	$(embed) panel_files $(panel_files) >$@.new && mv $@.new $@
+
+CLEANFILES += agent_scripts.c panel_files.c
 endif
 
 include $(srcdir)/man/Makefile.inc

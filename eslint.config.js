@@ -26,6 +26,7 @@ export default [
   {
     // The agent evaluates these as classic scripts.
     files: ['cdp-agent/**'],
+    ignores: ['cdp-agent/panel/**'],
     languageOptions: { sourceType: 'script' },
   },
   {

@@ -27,6 +27,14 @@ char *launch_find(const char *program, GError **error)
 	return path;
 }
 
+bool launch_has_display(char **environment)
+{
+	const char *x11 = g_environ_getenv(environment, "DISPLAY"),
+		   *wayland = g_environ_getenv(environment, "WAYLAND_DISPLAY");
+
+	return (x11 && *x11) || (wayland && *wayland);
+}
+
 static GStrv command_line(const LaunchOptions *options, const char *program)
 {
 	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
@@ -141,8 +149,7 @@ Launch *launch_start(const LaunchOptions *options, GError **error)
 	if (!program)
 		return NULL;
 
-	if (options->headed && !g_environ_getenv(options->environment, "DISPLAY") &&
-	    !g_environ_getenv(options->environment, "WAYLAND_DISPLAY")) {
+	if (options->headed && !launch_has_display(options->environment)) {
 		problem_set(error, PROBLEM_INTERNAL,
 		            "there is no display for a window; set DISPLAY, or leave out --headed");
 		return NULL;

@@ -27,5 +27,7 @@ Launch *launch_start(const LaunchOptions *options, GError **error);
 /* Returns once the browser and its profile are gone. */
 void launch_stop(Launch *launch);
 
+bool launch_has_display(char **environment);
+
 /* The path of the program that would be started. */
 char *launch_find(const char *program, GError **error);

@@ -69,22 +69,34 @@ static const Option options[] = {
 	  .max = DAY_S },
 	{ "idle", OPTION_NUMBER, AT(idle_s), "SECONDS", "How long an unused session is kept", "1800",
 	  .min = 1, .max = 30 * DAY_S },
+	{ "panel", OPTION_FLAG, AT(panel.wanted),
+	  .help = "Serve the page for watching and taking over; for status, print its address with the "
+	          "token" },
+	{ "panel-listen", OPTION_TEXT, AT(panel.listen), "[IP:]PORT",
+	  .help = "Where the panel listens (default: a free port of 127.0.0.1)" },
+	{ "panel-origin", OPTION_LIST, AT(panel.origins), "ORIGIN",
+	  .help = "Another origin that may serve or frame the panel; may be repeated" },
 	{ "json", OPTION_FLAG, AT(call.json), .help = "Print the result as one line of JSON" },
 	{ 0 },
 };
 
 #define WHO "user tenant profile run-id "
+#define PANEL "panel panel-listen panel-origin "
 #define SERVICE "url! " WHO
 #define BROWSER "cdp dir wait adopt wipe session-storage indexed-db-max "
 
 static const Command commands[] = {
-	{ "run", "url " WHO BROWSER "site read-only launch chromium chromium-arg headed no-sandbox json",
+	{ "run",
+	  "url " WHO BROWSER PANEL "site read-only launch chromium chromium-arg headed no-sandbox json",
 	  "[-- COMMAND...]", "Keep a browser in step, until COMMAND ends or until SIGTERM", command_run },
 	{ "mcp",
-	  "url " WHO BROWSER "site read-only workspace conversation consent timeout idle chromium "
+	  "url " WHO BROWSER PANEL "site read-only workspace conversation consent timeout idle chromium "
 	  "chromium-arg headed no-sandbox json",
 	  NULL, "Serve browser tools over MCP, logged in; it starts Chromium unless --cdp is given",
 	  command_mcp },
+	{ "login",
+	  SERVICE PANEL "dir site session-storage indexed-db-max chromium chromium-arg no-sandbox json",
+	  "URL", "Open a browser for a person to log in, and store the login", command_login },
 	{ "stage", SERVICE "dir site owner discard flush cdp indexed-db-max json", NULL,
 	  "Put the stored logins in a work folder, and print their version", command_stage },
 	{ "inject", BROWSER "json", NULL, "Wait for the browser, and put the logins into it",
@@ -109,7 +121,7 @@ static const Command commands[] = {
 	{ "dump", SERVICE "site format output json", NULL,
 	  "Write the stored logins as a file for another tool", command_dump },
 	{ "ls", SERVICE "site json", NULL, "List the stored sites, with counts and expiry", command_ls },
-	{ "status", "dir json", NULL, "Show what this run has synced and skipped", command_status },
+	{ "status", "dir panel json", NULL, "Show what this run has synced and skipped", command_status },
 	{ "doctor", "url " WHO "cdp dir json", NULL,
 	  "Check the service, the token, the browser and the work folder", command_doctor },
 	{ 0 },

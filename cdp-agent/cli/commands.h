@@ -21,6 +21,7 @@ bool command_ls(void *settings, GError **error);
 
 bool command_run(void *settings, GError **error);
 bool command_mcp(void *settings, GError **error);
+bool command_login(void *settings, GError **error);
 bool command_hook(void *settings, GError **error);
 bool command_install(void *settings, GError **error);
 bool command_doctor(void *settings, GError **error);

@@ -1,8 +1,11 @@
 #include "cdp-agent/cli/commands.h"
 
+#include "cdp-agent/cli/child.h"
 #include "cdp-agent/cli/run.h"
 #include "cdp-agent/hub/order.h"
+#include "cdp-agent/hub/resident.h"
 #include "cdp-agent/mcp/server.h"
+#include "cdp-agent/panel/panel.h"
 
 #include <fcntl.h>
 #include <glib-unix.h>
@@ -12,6 +15,7 @@
 /* A hub that is ending may have a last commit to make. */
 #define JOIN_TIMEOUT_MS 30000
 #define JOIN_POLL_US 20000
+#define HUB_GLANCE_MS 100
 #define REASON_MAX_BYTES 65536
 
 typedef struct {
@@ -19,9 +23,13 @@ typedef struct {
 	Order order;
 } Joining;
 
-static void report_ready(void *fd)
+/* Closing the descriptor tells the relay that the hub is ready. */
+static bool serve_until_deserted(Resident *resident, void *fd, GError **error)
 {
 	close(g_steal_fd(fd));
+	while (!child_await_signal(HUB_GLANCE_MS) && !resident_close_if_deserted(resident))
+		continue;
+	return true;
 }
 
 /* The relay has no threads, so a copy of it can carry on as the hub, tokens and all. It says why if it cannot
@@ -36,7 +44,8 @@ G_GNUC_NORETURN static void become_hub(Settings *settings, Fd reasons)
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		dup2(nothing, fd);
 
-	bool served = run_hub(settings, report_ready, &reasons, &error);
+	bool served =
+		run_on_demand(settings, (Attendant){ .during = serve_until_deserted }, &reasons, &error);
 
 	/* If another hub has the folder, joining that one is tried again. */
 	if (!served && reasons >= 0 && !g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_AGAIN))
@@ -74,6 +83,23 @@ static bool knock(const Settings *settings, Line *hub)
 	return dir && door_knock(dir, hub);
 }
 
+/* The address goes to standard error, which a client does not show to its model. */
+static bool open_panel(const Settings *settings, GError **error)
+{
+	Order order = { .type = ORDER_STATUS, .panel = settings->panel, .tell_token = true };
+	g_auto(Line) line = LINE_NONE;
+	g_auto(Buffer) report = { 0 };
+
+	if (knock(settings, &line) && !order_send(&line, &order, &report, error))
+		return false;
+
+	g_autofree char *url = json_dup(json_get(buffer_span(&report), "panel_url"));
+
+	if (url)
+		command_say("the panel is at %s", url);
+	return true;
+}
+
 static bool join(Line *hub, void *data, GError **error)
 {
 	Joining *joining = data;
@@ -88,12 +114,26 @@ static bool join(Line *hub, void *data, GError **error)
 		    !order_send(hub, &joining->order, &welcome, error))
 			return false;
 		if (welcome.len)
-			return true;
+			return !joining->settings->panel.wanted || open_panel(joining->settings, error);
 	}
 	return problem_set(
 		error, PROBLEM_INTERNAL,
 		"The cdp-agent in %s does not answer. The user can stop it, or give another --dir.",
 		joining->settings->dir);
+}
+
+/* A person must be able to open the panel before the first call asks them something. That call tries again.
+ */
+static Line join_for_panel(Joining *joining)
+{
+	g_autoptr(GError) error = NULL;
+	Line hub = LINE_NONE;
+
+	if (joining->settings->panel.wanted && !join(&hub, joining, &error)) {
+		command_say("%s", error->message);
+		line_clear(&hub);
+	}
+	return hub;
 }
 
 bool command_mcp(void *data, GError **error)
@@ -123,12 +163,14 @@ bool command_mcp(void *data, GError **error)
 		return command_misuse(error, "--conversation must be " LABEL_RULE);
 	if (!g_file_test(workspace, G_FILE_TEST_IS_DIR))
 		return command_misuse(error, "--workspace must be a folder that exists");
+	if (!panel_check_terms(&settings->panel, error))
+		return false;
 	owner_fill(&owner, &(Owner){ { (char *)settings->names[0], (char *)settings->names[1],
 	                               (char *)settings->names[2] } });
 	joining.order.terms.owner = owner;
 	joining.order.terms.wants_service = run_has_service(settings);
 	/* `install` only has the settings checked. */
 	if (!settings->dry_run)
-		mcp_serve(join, &joining);
+		mcp_serve(join, &joining, join_for_panel(&joining));
 	return true;
 }

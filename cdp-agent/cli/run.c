@@ -3,6 +3,7 @@
 #include "cdp-agent/cli/child.h"
 #include "cdp-agent/cli/run.h"
 #include "cdp-agent/hub/resident.h"
+#include "cdp-agent/panel/panel.h"
 #include "cdp-agent/sync/notes.h"
 #include "cdp-agent/sync/report.h"
 #include "cdp-agent/sync/workfiles.h"
@@ -11,7 +12,6 @@
 
 #define WAIT_S 30
 #define HUB_WAIT_S 3
-#define HUB_GLANCE_MS 100
 
 typedef struct {
 	Settings *settings;
@@ -133,13 +133,13 @@ static bool run_command(Run *run, const char *cdp_url, GError **error)
 	return child_run(run->settings->call.arguments, environment, &run->settings->call.exit_status, error);
 }
 
-static void serve_until_signal(const Settings *settings, const char *cdp_url)
+static void serve_until_signal(const Settings *settings, const char *cdp_url, const char *panel_url)
 {
 	if (settings->launch && !settings->call.json)
 		command_say("the browser is at %s", cdp_url);
 	if (settings->call.json)
 		jsonc_print(jsonc_object("ready", json_object_new_boolean(true), "cdp_url",
-		                         jsonc_string(cdp_url), NULL));
+		                         jsonc_string(cdp_url), "panel_url", jsonc_string(panel_url), NULL));
 	else
 		puts("ready");
 	fflush(stdout);
@@ -153,26 +153,31 @@ bool command_run(void *data, GError **error)
 	g_auto(Run) run = { settings, settings_child_environment(), .said = state_new() };
 	PilotOptions options = { 0 };
 
-	if (!choose_browser(&run, &options, error) || !load_work(&run, error))
+	if (!panel_check_terms(&settings->panel, error) || !choose_browser(&run, &options, error) ||
+	    !load_work(&run, error))
 		return false;
 
 	options.carriage = settings_carriage(settings, run.work);
 
-	Resident *resident = resident_start(run.dir, run.work, run.client, options, error);
+	Resident *resident = resident_start(run.dir, run.work, run.client, options, &panel_maker, error);
 
 	if (!resident)
 		return false;
 
 	g_autofree char *cdp_url = resident_cdp_url(resident);
 	g_autoptr(GError) failure = NULL;
-	bool has_command = settings->call.arguments[0] != NULL, ran = true;
+	const char *panel_url =
+		settings->panel.wanted ? annex_open(resident_annex(resident), &settings->panel, error) : NULL;
+	bool has_command = settings->call.arguments[0] != NULL, ran = panel_url || !settings->panel.wanted;
 
 	child_catch_signals();
 	say_new_notes(&run);
-	if (has_command)
+	if (panel_url)
+		command_say("the panel is at %s", panel_url);
+	if (ran && has_command)
 		ran = run_command(&run, cdp_url, error);
-	else
-		serve_until_signal(settings, cdp_url);
+	else if (ran)
+		serve_until_signal(settings, cdp_url, panel_url);
 	if (resident_stop(resident, &failure) && has_command && run.client)
 		workfiles_remove(run.dir, &failure);
 	say_new_notes(&run);
@@ -195,7 +200,7 @@ static bool keep_nothing(const Work *work, void *place, GError **error)
 	return true;
 }
 
-bool run_hub(Settings *settings, void (*on_ready)(void *data), void *data, GError **error)
+bool run_on_demand(Settings *settings, Attendant attend, void *data, GError **error)
 {
 	g_auto(Run) run = { settings, settings_child_environment(), .is_hub = true };
 	PilotOptions options = { .on_demand = true };
@@ -209,13 +214,17 @@ bool run_hub(Settings *settings, void (*on_ready)(void *data), void *data, GErro
 	if (options.no_logins)
 		run.work->store = keep_nothing;
 
-	Resident *resident = resident_start(run.dir, run.work, run.client, options, error);
+	Resident *resident = resident_start(run.dir, run.work, run.client, options, &panel_maker, error);
 
 	if (!resident)
 		return false;
 	child_catch_signals();
-	on_ready(data);
-	while (!child_await_signal(HUB_GLANCE_MS) && !resident_close_if_deserted(resident))
-		continue;
-	return resident_stop(resident, error) && (!run.client || workfiles_remove(run.dir, error));
+
+	bool attended = attend.during(resident, data, error);
+	bool stopped = resident_stop(resident, attended ? error : NULL) &&
+	               (!run.client || workfiles_remove(run.dir, attended ? error : NULL));
+
+	if (attended && stopped && attend.after)
+		attend.after(run.work, data);
+	return attended && stopped;
 }

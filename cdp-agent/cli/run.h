@@ -3,9 +3,18 @@
 
 #include "cdp-agent/cli/settings.h"
 
+typedef struct Resident Resident;
+
 /* Whether the settings name a service and someone to be there. */
 bool run_has_service(const Settings *settings);
 
-/* The hub that `mcp` starts: it opens the browser at first need, and ends soon after its last client.
- * Calls `on_ready` once it listens. */
-bool run_hub(Settings *settings, void (*on_ready)(void *data), void *data, GError **error);
+typedef struct {
+	/* Runs once the agent listens and signals are caught. The agent ends when it returns. */
+	bool (*during)(Resident *resident, void *data, GError **error);
+
+	/* Runs if all went well, once the logins are stored. May be NULL. */
+	void (*after)(Work *work, void *data);
+} Attendant;
+
+/* The agent of `mcp` and of `login`. It opens the browser at first need, and one that it starts is piped. */
+bool run_on_demand(Settings *settings, Attendant attend, void *data, GError **error);

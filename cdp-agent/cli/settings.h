@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cdp-agent/cdp/launch.h"
+#include "cdp-agent/hub/order.h"
 #include "cdp-agent/sync/chromium.h"
 #include "cdp-agent/sync/client.h"
 #include "common/command.h"
@@ -22,6 +23,7 @@ typedef struct {
 	const char *workspace, *conversation, *consent;
 	gint64 timeout_s, idle_s;
 	LaunchOptions chromium;
+	PanelTerms panel;
 } Settings;
 
 typedef enum {

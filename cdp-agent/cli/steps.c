@@ -246,6 +246,18 @@ static void print_status(const Workdir *dir, Span report)
 	say_trouble(report);
 }
 
+static void print_panel(Span report, bool was_asked)
+{
+	g_autofree char *url = json_dup(json_get(report, "panel_url"));
+
+	if (url)
+		printf("the panel is at %s\n", url);
+	else if (json_get(report, "panel_address").data)
+		puts("the panel is open; 'cdp-agent status --panel' prints its address");
+	else if (was_asked)
+		puts("no panel is open; give --panel to 'cdp-agent mcp' or 'cdp-agent run'");
+}
+
 /* The files are replaced whole, so reading them needs no lock. */
 bool command_status(void *data, GError **error)
 {
@@ -254,8 +266,10 @@ bool command_status(void *data, GError **error)
 	g_auto(Line) line = LINE_NONE;
 	g_auto(Buffer) report = { 0 };
 
-	if (!dir ||
-	    (door_knock(dir, &line) && !order_send(&line, &(Order){ .type = ORDER_STATUS }, &report, error)))
+	/* What goes to a pipe may well be read by a model, which must not be handed the panel's token. */
+	Order order = { .type = ORDER_STATUS, .tell_token = settings->panel.wanted || isatty(STDOUT_FILENO) };
+
+	if (!dir || (door_knock(dir, &line) && !order_send(&line, &order, &report, error)))
 		return false;
 	if (!report.len) {
 		g_autoptr(Work) work = workfiles_load(dir, error);
@@ -264,11 +278,14 @@ bool command_status(void *data, GError **error)
 			return false;
 		add_report(&report, report_status(work));
 	}
-	if (settings->call.json)
+	if (settings->call.json) {
 		puts(report.data);
-	else if (workfiles_exist(dir))
+		return true;
+	}
+	if (workfiles_exist(dir))
 		print_status(dir, buffer_span(&report));
 	else
 		printf("%s has no work files\n", dir->path);
+	print_panel(buffer_span(&report), settings->panel.wanted);
 	return true;
 }

@@ -17,7 +17,7 @@ bool address_check_landing(const Workspace *workspace, const char *url, GError *
 	       task_fail(error, "This page's scheme is refused. Navigate to an http or https address.");
 }
 
-char *address_check(const Workspace *workspace, const char *typed, GError **error)
+static char *complete(const char *typed)
 {
 	g_autofree char *url = g_strstrip(g_strdup(typed));
 	const char *scheme = g_uri_peek_scheme(url);
@@ -28,6 +28,21 @@ char *address_check(const Workspace *workspace, const char *typed, GError **erro
 		                           ? "http://"
 		                           : "https://",
 		                   url, NULL);
+	return g_steal_pointer(&url);
+}
+
+char *address_for_person(const char *typed)
+{
+	g_autofree char *url = complete(typed);
+
+	return g_regex_match_simple("^https?://[^/]", url, G_REGEX_CASELESS, 0) ? g_steal_pointer(&url)
+	                                                                        : NULL;
+}
+
+char *address_check(const Workspace *workspace, const char *typed, GError **error)
+{
+	g_autofree char *url = complete(typed);
+	const char *scheme = g_uri_peek_scheme(url);
 
 	/* The browser skips line breaks and tabs in an address, which the check would not. */
 	bool allowed =

@@ -6,5 +6,8 @@
 /* The address to load, as a new string. A bare host gets https://. */
 char *address_check(const Workspace *workspace, const char *typed, GError **error);
 
+/* The same for what a person types. NULL unless it is http or https. */
+char *address_for_person(const char *typed);
+
 /* Whether a page that has landed at this address may be read and used. */
 bool address_check_landing(const Workspace *workspace, const char *url, GError **error);

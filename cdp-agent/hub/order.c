@@ -23,12 +23,20 @@ static json_object *write_terms(const Terms *terms)
 	return json;
 }
 
+static json_object *write_panel(const PanelTerms *panel)
+{
+	return jsonc_object("listen", jsonc_string(panel->listen), "origins",
+	                    jsonc_strings((const char *const *)panel->origins), NULL);
+}
+
 bool order_send(Line *line, const Order *order, Buffer *report, GError **error)
 {
 	g_autoptr(json_object) request = jsonc_object(
 		"version", jsonc_string(PACKAGE_VERSION), "order", jsonc_string(names[order->type]),
 		"wait_ms", json_object_new_int64(order->wait_ms), "cdp", jsonc_string(order->cdp), "terms",
-		order->type == ORDER_JOIN ? write_terms(&order->terms) : NULL, NULL);
+		order->type == ORDER_JOIN ? write_terms(&order->terms) : NULL, "panel",
+		order->panel.wanted ? write_panel(&order->panel) : NULL, "tell_token",
+		json_object_new_boolean(order->tell_token), NULL);
 	Deadline deadline = deadline_in(order->wait_ms + ANSWER_TIMEOUT_MS);
 	Span reply = line_write(line, jsonc_span(request)) ? line_read(line, deadline) : SPAN_NONE;
 	g_autofree char *message = json_dup(json_get(reply, "error")),
@@ -83,6 +91,38 @@ static bool read_terms(Reader *reader, void *target, GError **error)
 	return shape_read(reader, fields, UNKNOWN_REFUSED, target, error);
 }
 
+static bool read_origin(Reader *reader, void *builder, GError **error)
+{
+	g_autofree char *origin = NULL;
+
+	if (!shape_label(reader, &origin, error))
+		return false;
+	g_strv_builder_add(builder, origin);
+	return true;
+}
+
+static bool read_origins(Reader *reader, void *target, GError **error)
+{
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+	bool is_read = shape_read_array(reader, read_origin, builder, error);
+
+	g_strfreev(*(char ***)target);
+	*(char ***)target = g_strv_builder_end(builder);
+	return is_read;
+}
+
+static bool read_panel(Reader *reader, void *target, GError **error)
+{
+	static const Field fields[] = {
+		{ "listen", read_text, offsetof(PanelTerms, listen), false },
+		{ "origins", read_origins, offsetof(PanelTerms, origins), false },
+		{ 0 },
+	};
+
+	((PanelTerms *)target)->wanted = true;
+	return shape_read(reader, fields, UNKNOWN_REFUSED, target, error);
+}
+
 static bool read_order(Reader *reader, void *target, GError **error)
 {
 	static const Field fields[] = {
@@ -91,6 +131,8 @@ static bool read_order(Reader *reader, void *target, GError **error)
 		{ "wait_ms", shape_count, offsetof(Order, wait_ms), false },
 		{ "cdp", read_text, offsetof(Order, cdp), false },
 		{ "terms", read_terms, offsetof(Order, terms), false },
+		{ "panel", read_panel, offsetof(Order, panel), false },
+		{ "tell_token", shape_boolean, offsetof(Order, tell_token), false },
 		{ 0 },
 	};
 
@@ -109,6 +151,8 @@ void order_clear(Order *order)
 	g_free(order->terms.conversation);
 	g_free(order->terms.consent);
 	g_free(order->cdp);
+	g_free(order->panel.listen);
+	g_strfreev(order->panel.origins);
 }
 
 void order_answer(Line *line, json_object *report, const GError *error)

@@ -24,10 +24,21 @@ typedef struct {
 } Terms;
 
 typedef struct {
+	bool wanted;
+	char *listen;   /* or NULL */
+	char **origins; /* or NULL */
+	int *done; /* atomic; if not NULL, the page has a Done button that sets it. No order carries it. */
+} PanelTerms;
+
+typedef struct {
 	OrderType type;
 	gint64 wait_ms; /* for the browser */
 	char *cdp;      /* the address that the caller was given, or NULL */
 	Terms terms;    /* for ORDER_JOIN */
+
+	/* For ORDER_STATUS: a panel to open if there is none, and whether the report may hold its token. */
+	PanelTerms panel;
+	bool tell_token;
 } Order;
 
 /* Sends an order, and appends the report. Leaves `report` empty, with no error, if the agent hung up. */

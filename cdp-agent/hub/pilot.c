@@ -216,6 +216,11 @@ static void run_connect(Pilot *pilot, Job *job)
 		job->cdp = cdp_ref(chromium_cdp(pilot->chromium));
 }
 
+static void run_connection(Pilot *pilot, Job *job)
+{
+	job->cdp = is_connected(pilot) ? cdp_ref(chromium_cdp(pilot->chromium)) : NULL;
+}
+
 static void choose(Pilot *pilot, const char *context, Choice choice)
 {
 	g_hash_table_insert(pilot->choices, g_strdup(context), g_memdup2(&choice, sizeof choice));
@@ -358,6 +363,15 @@ Cdp *pilot_connect(Pilot *pilot, GError **error)
 	Job job = { .run = run_connect };
 
 	submit(pilot, &job, error);
+	return job.cdp;
+}
+
+Cdp *pilot_connection(Pilot *pilot)
+{
+	Job job = { .run = run_connection };
+
+	if (pilot_has_browser(pilot))
+		submit(pilot, &job, NULL);
 	return job.cdp;
 }
 

@@ -47,6 +47,9 @@ char *pilot_open_context(Pilot *pilot, bool synced, GError **error);
 void pilot_follow(Pilot *pilot, const char *context, bool synced);
 bool pilot_has_browser(Pilot *pilot);
 
+/* A new reference to the connection, or NULL if there is none. It starts no browser. */
+Cdp *pilot_connection(Pilot *pilot);
+
 /* Waits until it has dealt with each nudge so far, and tells it that a tool call follows. */
 void pilot_catch_up(Pilot *pilot);
 

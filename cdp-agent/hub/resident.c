@@ -26,6 +26,7 @@ struct Resident {
 	Client *client;
 	Pilot *pilot;
 	Door *door;
+	Annex annex;
 	int stopping; /* atomic */
 
 	/* The pilot starts before the courier and ends after it. */
@@ -100,6 +101,8 @@ static json_object *carry_out(Resident *resident, const Order *order, GError **e
 	Outcome outcome = { .notes = work->notes };
 	bool is_step = order->type != ORDER_STATUS;
 
+	if (order->panel.wanted && !annex_open(&resident->annex, &order->panel, error))
+		return NULL;
 	if (resident->courier && order->type == ORDER_HEAL)
 		courier_await(resident->courier, courier_ask(resident->courier));
 	if (is_step && !(check_browser(resident, order, error) && step(resident, order, &outcome, error)))
@@ -171,6 +174,8 @@ static void serve(Line *line, void *data)
 		            !resident->no_logins || !resident->host.launched);
 	if (report)
 		describe(resident, report);
+	if (report && order.type == ORDER_STATUS)
+		annex_describe(&resident->annex, order.tell_token, report);
 	if (report || error)
 		order_answer(line, report, error);
 	order_clear(&order);
@@ -242,6 +247,11 @@ static bool host_has_browser(Host *host)
 	return pilot_has_browser(((Resident *)host)->pilot);
 }
 
+Annex *resident_annex(Resident *resident)
+{
+	return &resident->annex;
+}
+
 bool resident_close_if_deserted(Resident *resident)
 {
 	return usher_close_if_deserted(resident->usher);
@@ -268,7 +278,8 @@ static bool take_first_snapshot(Resident *resident, GError **error)
 	return false;
 }
 
-Resident *resident_start(Workdir *dir, Work *work, Client *client, PilotOptions options, GError **error)
+Resident *resident_start(Workdir *dir, Work *work, Client *client, PilotOptions options,
+                         const PanelMaker *panel_maker, GError **error)
 {
 	g_autofree Resident *resident = g_new(Resident, 1);
 
@@ -297,6 +308,8 @@ Resident *resident_start(Workdir *dir, Work *work, Client *client, PilotOptions 
 		courier_nudge(resident->courier);
 	}
 	resident->usher = usher_new(&resident->host, dir->path);
+	resident->annex =
+		(Annex){ panel_maker, &resident->host, resident->usher, resident->pilot, .work = work };
 	resident->door = door_open(dir, serve, resident, error);
 	if (resident->door)
 		return g_steal_pointer(&resident);
@@ -329,6 +342,7 @@ bool resident_stop(Resident *resident, GError **error)
 
 	g_atomic_int_set(&resident->stopping, true);
 	g_clear_pointer(&resident->door, door_close);
+	annex_close(&resident->annex);
 	usher_free(resident->usher);
 	g_mutex_lock(&resident->courier_lock);
 	g_clear_pointer(&resident->courier, courier_stop);

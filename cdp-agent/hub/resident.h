@@ -2,7 +2,7 @@
  * socket. */
 #pragma once
 
-#include "cdp-agent/hub/pilot.h"
+#include "cdp-agent/hub/annex.h"
 #include "cdp-agent/sync/client.h"
 #include "cdp-agent/sync/workdir.h"
 
@@ -10,7 +10,10 @@ typedef struct Resident Resident;
 
 /* The caller resides in `dir`, and `work` is that folder's. `client` is NULL to work from the files alone.
  * Returns once the browser is in step. Everything that it is given must outlive it. */
-Resident *resident_start(Workdir *dir, Work *work, Client *client, PilotOptions options, GError **error);
+Resident *resident_start(Workdir *dir, Work *work, Client *client, PilotOptions options,
+                         const PanelMaker *panel_maker, GError **error);
+
+Annex *resident_annex(Resident *resident);
 
 /* The address that clients of the browser should use, as a new string. */
 char *resident_cdp_url(const Resident *resident);

@@ -233,6 +233,13 @@ Cards *usher_cards(const Usher *usher)
 	return usher->cards;
 }
 
+GPtrArray *usher_workspaces(Usher *usher)
+{
+	LOCKED(&usher->lock);
+
+	return g_ptr_array_copy(usher->workspaces, (GCopyFunc)(void (*)(void))workspace_ref, NULL);
+}
+
 bool usher_close_if_left(Usher *usher)
 {
 	LOCKED(&usher->lock);

@@ -21,6 +21,9 @@ void usher_serve(Usher *usher, Line *line, const Terms *terms, bool sensitive);
 Registry *usher_registry(const Usher *usher);
 Cards *usher_cards(const Usher *usher);
 
+/* References to the workspace of each client so far. */
+GPtrArray *usher_workspaces(Usher *usher);
+
 /* Whether its clients have all left. From then on it takes none. */
 bool usher_close_if_left(Usher *usher);
 

@@ -188,11 +188,12 @@ static void hear_client(Server *server, Line *input)
 	}
 }
 
-void mcp_serve(JoinFunc join, void *data)
+void mcp_serve(JoinFunc join, void *data, Line hub)
 {
 	Server server = { .relay = relay_of(join, data) };
 	g_auto(Line) input = { .fd = STDIN_FILENO, .max_bytes = REQUEST_MAX_BYTES };
 
+	server.relay.hub = hub;
 	while (!input.ended) {
 		struct pollfd ready[] = { { .fd = input.fd, .events = POLLIN },
 			                  { .fd = server.relay.hub.fd, .events = POLLIN } };

@@ -8,5 +8,5 @@
  * since a client may start a server only to see what it is, and again whenever the hub is lost. */
 typedef bool (*JoinFunc)(Line *hub, void *data, GError **error);
 
-/* Returns at the end of standard input. */
-void mcp_serve(JoinFunc join, void *data);
+/* Takes over `hub`, which has joined already or is LINE_NONE. Returns at the end of standard input. */
+void mcp_serve(JoinFunc join, void *data, Line hub);

@@ -115,12 +115,17 @@ void downloads_see(Session *session, const CdpEvent *event)
 	}
 }
 
-void download_describe(const Download *download, GString *out)
+const char *download_state_name(const Download *download)
 {
 	static const char *const states[] = { "in progress", "completed", "failed" };
 
+	return states[download->state];
+}
+
+void download_describe(const Download *download, GString *out)
+{
 	g_string_append_printf(out, "%s, %s, %" G_GINT64_FORMAT " bytes", download->name,
-	                       states[download->state], download->bytes);
+	                       download_state_name(download), download->bytes);
 	if (download->path)
 		g_string_append_printf(out, ", at %s", download->path);
 }

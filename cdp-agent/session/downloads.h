@@ -25,4 +25,5 @@ void downloads_enable(Session *session, const char *context);
 void downloads_see(Session *session, const CdpEvent *event);
 void downloads_add_notices(Session *session);
 bool downloads_are_running(const Session *session, guint from);
+const char *download_state_name(const Download *download);
 void download_describe(const Download *download, GString *out);

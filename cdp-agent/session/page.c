@@ -21,9 +21,25 @@ static void enable(Cdp *cdp, const char *channel, const char *method)
 
 /* A tab in the background would draw nothing, and have no focus. One that has yet to answer can crash on
  * this. */
-static void keep_in_front(Cdp *cdp, const char *channel, Span unused)
+static void emulate_focus(Cdp *cdp, const char *channel, Span unused)
 {
 	enable(cdp, channel, "Emulation.setFocusEmulationEnabled");
+}
+
+void page_keep_in_front(Cdp *cdp, const char *channel)
+{
+	cdp_post_then(cdp, channel, "Page.enable", NULL, emulate_focus);
+}
+
+Span page_history_entry(const CdpCall *history, int step, GError **error)
+{
+	int wanted = (int)json_number(cdp_result(history, "currentIndex"), 0) + step, index = 0;
+
+	JSON_FOR_EACH(entry, cdp_result(history, "entries"))
+		if (index++ == wanted)
+			return entry;
+	task_fail(error, "There is no page to go %s to.", step < 0 ? "back" : "forward");
+	return SPAN_NONE;
 }
 
 static void guard_files(Page *page)
@@ -61,7 +77,7 @@ Page *page_new(Session *session, Span attached, bool is_popup)
 	for (guint i = 0; is_popup && i < session->pages->len; i++)
 		if (((const Page *)session->pages->pdata[i])->guards_files)
 			guard_files(page);
-	cdp_post_then(page->cdp, page->channel, "Page.enable", NULL, keep_in_front);
+	page_keep_in_front(page->cdp, page->channel);
 	cdp_post(page->cdp, page->channel, "Runtime.enable", NULL);
 	cdp_post(page->cdp, page->channel, "Network.enable", network_params());
 	enable(page->cdp, page->channel, "Page.setInterceptFileChooserDialog");

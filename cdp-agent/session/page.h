@@ -43,6 +43,12 @@ bool page_attach(Session *session, const char *tab, GError **error);
 /* Whether a tab, of any owner, is the one that its window shows. */
 bool page_is_in_front(Cdp *cdp, const char *tab);
 
+/* Turns a tab's page events on, and has it draw and take keys even in the background. */
+void page_keep_in_front(Cdp *cdp, const char *channel);
+
+/* The entry that is `step` away in a reply to Page.getNavigationHistory. */
+Span page_history_entry(const CdpCall *history, int step, GError **error);
+
 /* Waits for a reply until the task is over, a dialog opens or the page is lost. Takes the call over. */
 CdpCall *page_await(Page *page, Task *task, CdpCall *call, GError **error);
 CdpCall *page_call(Page *page, Task *task, const char *method, json_object *params, GError **error);

@@ -125,7 +125,7 @@ void session_forget_page(Session *session, Page *page)
 	g_ptr_array_remove_index(session->pages, index);
 }
 
-static Page *find_page(const Session *session, const char *id)
+Page *session_find_page(const Session *session, const char *id)
 {
 	for (guint i = 0; id && i < session->pages->len; i++)
 		if (g_str_equal(((const Page *)session->pages->pdata[i])->id, id))
@@ -149,8 +149,8 @@ void session_refresh_titles(Session *session)
 	JSON_FOR_EACH(info, call ? cdp_result(call, "targetInfos") : SPAN_NONE) {
 		g_autofree char *id = json_dup(json_get(info, "targetId"));
 
-		if (find_page(session, id))
-			page_see_info(find_page(session, id), info);
+		if (session_find_page(session, id))
+			page_see_info(session_find_page(session, id), info);
 	}
 }
 
@@ -158,7 +158,7 @@ bool session_has_tab(Session *session, const char *tab)
 {
 	LOCKED(&session->lock);
 
-	return find_page(session, tab) != NULL;
+	return session_find_page(session, tab) != NULL;
 }
 
 /* The connection attaches to every tab as it appears. Ours are those in our contexts, and their popups. */
@@ -167,13 +167,13 @@ static void on_attached(Session *session, Span params)
 	Span info = json_get(params, "targetInfo");
 	g_autofree char *id = json_dup(json_get(info, "targetId")),
 			*opener = json_dup(json_get(info, "openerId"));
-	bool is_popup = find_page(session, opener),
+	bool is_popup = session_find_page(session, opener),
 	     ours = is_popup || g_strcmp0(id, session->wanted_tab) == 0;
 
 	for (guint i = session->borrowed; i < session->contexts->len; i++)
 		ours |= json_is(json_get(info, "browserContextId"), session->contexts->pdata[i]);
 	if (id && ours && json_is(json_get(info, "type"), "page") && !json_get(info, "subtype").data &&
-	    !find_page(session, id))
+	    !session_find_page(session, id))
 		g_ptr_array_add(session->pages, page_new(session, params, is_popup));
 }
 
@@ -181,7 +181,7 @@ static void on_browser_event(Session *session, const CdpEvent *event)
 {
 	Span info = json_get(event->params, "targetInfo");
 	g_autofree char *id = json_dup(json_get(info.data ? info : event->params, "targetId"));
-	Page *page = find_page(session, id);
+	Page *page = session_find_page(session, id);
 
 	if (json_is(event->method, "Target.attachedToTarget")) {
 		on_attached(session, event->params);
@@ -263,7 +263,7 @@ static Page *await_page(Session *session, Task *task, const char *id, GError **e
 	LOCKED(&session->lock);
 
 	while (task_check(task, error)) {
-		Page *page = find_page(session, id);
+		Page *page = session_find_page(session, id);
 
 		if (page) {
 			session_make_current(session, page);
@@ -342,7 +342,7 @@ void session_end(Session *session, bool close)
 		return;
 	}
 	host->checkpoint(host);
-	close |= host->unseen;
+	close |= host->unseen && !g_atomic_int_get(&host->panel_port);
 	g_mutex_lock(&session->lock);
 	while (session->pages->len) {
 		page_let_go(session->pages->pdata[0], close);

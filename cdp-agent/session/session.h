@@ -56,6 +56,7 @@ Page *session_open_page(Session *session, Task *task, bool isolated, GError **er
 Page *session_borrow_tab(Session *session, Task *task, const char *tab, const char *context, GError **error);
 
 /* With the lock held. */
+Page *session_find_page(const Session *session, const char *id);
 void session_make_current(Session *session, Page *page);
 void session_forget_page(Session *session, Page *page);
 void session_notice(Session *session, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -42,5 +42,8 @@ bool tool_screenshot(ToolCall *call, GError **error);
 bool tool_live_shot(ToolCall *call, GError **error);
 void shots_remove_live(const Workspace *workspace);
 
+/* Appends the unnamed screenshot with this file name, unless it is a link. */
+bool shots_read(const Workspace *workspace, const char *name, Buffer *png);
+
 /* Removes the unnamed screenshots that are old, or too many. */
 void shots_sweep(const Workspace *workspace);

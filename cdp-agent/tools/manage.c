@@ -95,7 +95,7 @@ static bool visit_user_tabs(ToolCall *call,
 
 	if (holder_of(call->caller->conversation->registry, NULL) == HOLDER_USER)
 		return task_fail(error, TASK_TAKEN_OVER);
-	if (host->unseen)
+	if (host->unseen && !g_atomic_int_get(&host->panel_port))
 		return true;
 
 	g_autoptr(Cdp) cdp = host->connect(host, error);

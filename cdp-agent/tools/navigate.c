@@ -89,20 +89,12 @@ static bool step_in_history(ToolCall *call, int step, GError **error)
 {
 	g_autoptr(CdpCall) history =
 		page_call(call->page, &call->task, "Page.getNavigationHistory", NULL, error);
-	int wanted = history ? (int)json_number(cdp_result(history, "currentIndex"), 0) + step : 0, index = 0;
+	Span entry = history ? page_history_entry(history, step, error) : SPAN_NONE;
+	g_autofree char *url = json_dup(json_get(entry, "url"));
 
-	if (!history)
-		return false;
-	JSON_FOR_EACH(entry, cdp_result(history, "entries")) {
-		g_autofree char *url = index++ == wanted ? json_dup(json_get(entry, "url")) : NULL;
-
-		if (url)
-			return address_check_landing(call->caller->workspace, url, error) &&
-			       page_do(call->page, &call->task, "Page.navigateToHistoryEntry",
-			               jsonc_object("entryId", jsonc_raw(json_get(entry, "id")), NULL),
-			               error);
-	}
-	return task_fail(error, "There is no page to go %s to.", step < 0 ? "back" : "forward");
+	return entry.data && address_check_landing(call->caller->workspace, url ? url : "", error) &&
+	       page_do(call->page, &call->task, "Page.navigateToHistoryEntry",
+	               jsonc_object("entryId", jsonc_raw(json_get(entry, "id")), NULL), error);
 }
 
 bool tool_navigate(ToolCall *call, GError **error)

@@ -1,7 +1,9 @@
 #include "cdp-agent/tools/handlers.h"
 
 #include "cdp-agent/guard/holder.h"
+#include "common/file.h"
 
+#include <fcntl.h>
 #include <glib/gstdio.h>
 
 #define FOLDER "browser-shots"
@@ -185,6 +187,22 @@ void shots_remove_live(const Workspace *workspace)
 	}
 }
 
+static bool is_unnamed(const char *name)
+{
+	return g_str_has_prefix(name, PREFIX) && g_str_has_suffix(name, ".png") && !strchr(name, '/');
+}
+
+bool shots_read(const Workspace *workspace, const char *name, Buffer *png)
+{
+	g_autofree char *folder = is_unnamed(name) ? workspace_resolve(workspace, FOLDER, NULL) : NULL;
+	g_autofree char *path = folder ? g_build_filename(folder, name, NULL) : NULL;
+	g_auto(Fd) fd = path ? open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC) : -1;
+	struct stat status;
+
+	return fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink == 1 &&
+	       file_read_fd(fd, name, MAX_BYTES, png, NULL);
+}
+
 typedef struct {
 	gint64 changed_us;
 	char path[];
@@ -208,8 +226,7 @@ void shots_sweep(const Workspace *workspace)
 		g_autofree char *path = g_build_filename(folder, name, NULL);
 		GStatBuf status;
 
-		if (!g_str_has_prefix(name, PREFIX) || !g_str_has_suffix(name, ".png") ||
-		    g_lstat(path, &status) != 0)
+		if (!is_unnamed(name) || g_lstat(path, &status) != 0)
 			continue;
 
 		Shot *shot = g_malloc(sizeof *shot + strlen(path) + 1);

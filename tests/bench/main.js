@@ -7,10 +7,17 @@ const USAGE = `Usage: tests/bench/run [--short] [PART...]      or: make bench BE
   sync      cdp-agent inject and export, beside Playwright on the same Chromium.
   resident  cdp-agent run beside Playwright: its start and its checkpoints; also its memory, and hook.
   tools     cdp-agent mcp beside Playwright MCP, chrome-devtools-mcp and agent-browser.
+  panel     From a key press in the panel to the picture that shows it.
 
 With no part, all are run. --short makes one brief round: it shows that they work, but its figures mean little.`;
 
-const PARTS = { service: './service.js', sync: './sync.js', resident: './resident.js', tools: './tools.js' };
+const PARTS = {
+  service: './service.js',
+  sync: './sync.js',
+  resident: './resident.js',
+  tools: './tools.js',
+  panel: './panel.js',
+};
 
 function readArguments() {
   try {

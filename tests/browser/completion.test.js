@@ -28,7 +28,7 @@ describe('bash completion', () => {
 
     assert.deepEqual(await offers(''), [...commands, '--help', '--version'].sort());
     for (const command of commands) assert.deepEqual(await offers(command, '--hel'), ['--help']);
-    assert.deepEqual(await offers('status', ''), ['--dir', '--help', '--json']);
+    assert.deepEqual(await offers('status', ''), ['--dir', '--help', '--json', '--panel']);
     assert.deepEqual(await offers('dump', '--json', '--o'), ['--output']);
     assert.deepEqual(await offers('no-such-command', ''), []);
   });

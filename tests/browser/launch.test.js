@@ -3,13 +3,13 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { describe, it } from 'node:test';
 import { visiting } from '../harness/agent.js';
-import { EXECUTABLE, FLAGS } from '../harness/chromium.js';
+import { LAUNCHING } from '../harness/chromium.js';
 import { readText, scratchDir } from '../harness/files.js';
 import { useTasks } from '../harness/fixtures.js';
 import { assertStatus, isAlive } from '../harness/programs.js';
 import { waitFor } from '../harness/wait.js';
 
-const LAUNCH = ['--launch', '--chromium', EXECUTABLE, ...FLAGS.map((flag) => `--chromium-arg=${flag}`)];
+const LAUNCH = ['--launch', ...LAUNCHING];
 
 describe('run --launch', () => {
   const world = useTasks();

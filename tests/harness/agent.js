@@ -5,7 +5,7 @@ import { readText, scratchDir } from './files.js';
 import { assertRefusal, assertStatus, program, start } from './programs.js';
 import { Resident } from './resident.js';
 
-const SERVICE_COMMANDS = ['stage', 'commit', 'clear', 'token', 'import', 'dump', 'ls', 'run', 'doctor'];
+const SERVICE_COMMANDS = ['stage', 'commit', 'clear', 'token', 'import', 'dump', 'ls', 'run', 'login', 'doctor'];
 const BROWSER_COMMANDS = ['inject', 'heal', 'export', 'hook', 'run', 'doctor'];
 
 /** Why each item of a report was skipped: by its name, or by its scope if it has none. */

@@ -26,6 +26,9 @@ export const FLAGS = [
   '--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost',
 ];
 
+/** The flags that have cdp-agent start such a browser. */
+export const LAUNCHING = ['--chromium', EXECUTABLE, ...FLAGS.map((flag) => `--chromium-arg=${flag}`)];
+
 // Storage crosses to and from pages as JSON text of pairs, which keeps any key and any code unit.
 
 /** The localStorage of a Playwright page or frame. */
@@ -124,8 +127,8 @@ export class Chromium {
   }
 
   /** A browser context that Playwright creates and owns. */
-  async newContext() {
-    const context = await this.#client.newContext();
+  async newContext(options) {
+    const context = await this.#client.newContext(options);
     context.setDefaultTimeout(DEADLINE_MS);
     return context;
   }

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { after, afterEach, before } from 'node:test';
 import { Agent } from './agent.js';
-import { EXECUTABLE, FLAGS } from './chromium.js';
+import { LAUNCHING } from './chromium.js';
 import { scratchDir } from './files.js';
 import { assertNoFaultReport, cleanEnv, isAlive, needsNode20, program } from './programs.js';
 import { Sites } from './sites.js';
@@ -82,10 +82,9 @@ export class Mcp {
   /** How it is started: {command, args, cwd, env}. */
   get server() {
     const { api, browser, consent = 'allow', flags = [] } = this.settings;
-    const launching = ['--chromium', EXECUTABLE, ...FLAGS.map((flag) => `--chromium-arg=${flag}`)];
     const args = [
       ...['mcp', '--dir', this.dir, '--workspace', this.workspace],
-      ...(browser ? ['--cdp', browser.url] : launching),
+      ...(browser ? ['--cdp', browser.url] : LAUNCHING),
       ...(api ? ['--url', api.url, '--user', api.user] : []),
       ...(consent ? ['--consent', consent] : []),
       ...flags,
@@ -100,6 +99,10 @@ export class Mcp {
 
   get client() {
     return this.#link.client;
+  }
+
+  get stderr() {
+    return this.#link.stderr;
   }
 
   /** What it and its browser have put in the temporary folder. */
