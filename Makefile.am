@@ -86,6 +86,7 @@ libservice_a_SOURCES = \
 	fcgi/upkeep_check.c \
 	fcgi/upkeep_prune.c \
 	fcgi/upkeep_rotate.c \
+	fcgi/wire.c fcgi/wire.h \
 	fcgi/worker.c fcgi/worker.h
 nodist_libservice_a_SOURCES = migrations.c
 

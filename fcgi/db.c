@@ -32,6 +32,7 @@ typedef struct {
 	/* The server's process is known to be this connection's alone. Behind a pooler it is not, so no
 	 * statement is prepared and no setting outlasts its transaction. */
 	bool direct;
+	bool settled; /* the timeouts are set for the rest of the connection */
 	bool prepared[SQL_COUNT];
 	bool buffers_grew;
 	Deadline guard_due;
@@ -129,19 +130,21 @@ static int add_guard(Db *db)
 {
 	Session *session = &db->session;
 	bool writes = g_array_index(db->queue, Query, 0).statement == SQL_BEGIN;
+	bool impatient = writes && *stuck_slot(db) == db->subject;
 	bool lasts = session->direct && !writes;
+	bool due = writes ? impatient : deadline_passed(session->guard_due);
 
-	if (PQtransactionStatus(session->connection) != PQTRANS_IDLE ||
-	    (lasts && !deadline_passed(session->guard_due)))
+	if (PQtransactionStatus(session->connection) != PQTRANS_IDLE || (session->settled && !due))
 		return -1;
-	if (lasts)
+	if (lasts) {
+		session->settled = true;
 		session->guard_due = deadline_in(GUARD_EVERY_MS);
+	}
 
 	Buffer *numbers = &db->guard_params;
 
 	buffer_truncate(numbers, 0);
-	buffer_add_number(numbers, writes && *stuck_slot(db) == db->subject ? IMPATIENT_MS
-	                                                                    : db->settings->lock_timeout_ms);
+	buffer_add_number(numbers, impatient ? IMPATIENT_MS : db->settings->lock_timeout_ms);
 	buffer_add_number(numbers, db->settings->timeout_ms);
 
 	Span params[] = { { numbers->data, sizeof(gint64) },
@@ -272,13 +275,35 @@ static bool exchange(Db *db, GPtrArray *results, GError **error)
 	return done;
 }
 
+/* A rollback would undo settings made within a transaction, so a connection that has only written so far
+ * gets them in an exchange of their own. */
+static bool settle(Db *db, GError **error)
+{
+	const Session *session = &db->session;
+
+	if (!session->direct || session->settled || PQtransactionStatus(session->connection) != PQTRANS_IDLE)
+		return true;
+
+	g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func((GDestroyNotify)PQclear);
+	g_autoptr(GArray) ping = g_array_new(FALSE, FALSE, sizeof(Query));
+	GArray *queue = db->queue;
+
+	db->queue = ping;
+	db_queue(db, SQL_PING, NULL, 0);
+
+	bool done = exchange(db, results, error);
+
+	db->queue = queue;
+	return done;
+}
+
 static PGresult **attempt(Db *db, GError **error)
 {
 	GPtrArray *results = g_ptr_array_new_with_free_func((GDestroyNotify)PQclear);
 
 	g_ptr_array_add(db->batches, results);
 	db->was_cut_off = false;
-	if (ensure_connected(db, error) && exchange(db, results, error))
+	if (ensure_connected(db, error) && settle(db, error) && exchange(db, results, error))
 		return (PGresult **)results->pdata;
 
 	/* A new connection is the one sure way out of a failed pipeline and its transaction. */

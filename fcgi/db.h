@@ -1,5 +1,6 @@
 /* A worker's one database connection. Statements are queued, then sent together in one round trip.
- * Every wait has a deadline, and nothing is written to a schema other than the one that this program knows.
+ * Every wait has a deadline. Reads fail within a second of the schema becoming other than the one that this
+ * program knows; a transaction must check that for itself.
  */
 #pragma once
 

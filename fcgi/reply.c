@@ -1,5 +1,6 @@
 #include "fcgi/reply.h"
 
+#include "fcgi/wire.h"
 #include "lib/api.h"
 
 static const char *status_phrase(int status)
@@ -24,7 +25,10 @@ static const char *status_phrase(int status)
 
 void reply_header(Request *request, const char *name, const char *value)
 {
-	buffer_printf(&request->headers, "%s: %s\r\n", name, value);
+	buffer_add_text(&request->headers, name);
+	buffer_add_text(&request->headers, ": ");
+	buffer_add_text(&request->headers, value);
+	buffer_add_text(&request->headers, "\r\n");
 }
 
 void reply_json(Request *request, json_object *value)
@@ -117,23 +121,20 @@ bool reply_snapshot(Request *request, Profile *profile, bool with_state, const D
 	return true;
 }
 
-void reply_send(const Request *request)
+void reply_send(Request *request)
 {
-	FCGX_Stream *out = request->fcgi->out;
-	const Buffer *body = &request->reply;
+	Span body = buffer_span(&request->reply);
+	const char *id = request_id(request);
+	Buffer *headers = &request->headers;
 
-	FCGX_FPrintF(out, "Status: %d %s\r\nCache-Control: no-store\r\n", request->status,
-	             status_phrase(request->status));
-	if (request_id(request))
-		FCGX_FPrintF(out, "X-Request-Id: %s\r\n", request_id(request));
-	FCGX_PutS(buffer_span(&request->headers).data, out);
-	if (body->len)
-		FCGX_FPrintF(out, "Content-Type: %s\r\nContent-Length: %d\r\n",
-		             request->reply_type ? request->reply_type : "application/json",
-		             (int)body->len + 1);
-	FCGX_PutS("\r\n", out);
-	if (body->len) {
-		FCGX_PutStr(body->data, (int)body->len, out);
-		FCGX_PutChar('\n', out);
-	}
+	buffer_printf(headers, "Status: %d %s\r\nCache-Control: no-store\r\n", request->status,
+	              status_phrase(request->status));
+	if (id)
+		reply_header(request, "X-Request-Id", id);
+	if (body.len)
+		buffer_printf(headers, "Content-Type: %s\r\nContent-Length: %zu\r\n",
+		              request->reply_type ? request->reply_type : "application/json", body.len + 1);
+	buffer_add_text(headers, "\r\n");
+	wire_send(request->fcgi, (Span[]){ buffer_span(headers), body, span_of("\n") }, body.len ? 3 : 1);
+	wire_close(request->fcgi, request->body_read || !request_body_bytes(request));
 }

@@ -22,4 +22,5 @@ void reply_not_modified(Request *request, const Profile *profile);
  * `delta` is that of a commit, or NULL. */
 bool reply_snapshot(Request *request, Profile *profile, bool with_state, const Delta *delta, GError **error);
 
-void reply_send(const Request *request);
+/* This also ends the FastCGI request, and its parameters with it. */
+void reply_send(Request *request);

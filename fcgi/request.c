@@ -49,14 +49,21 @@ const char *request_header(const Request *request, const char *name, unsigned *c
 	return first;
 }
 
+guint64 request_body_bytes(const Request *request)
+{
+	return g_ascii_strtoull(request_param(request, "CONTENT_LENGTH"), NULL, 10);
+}
+
 bool request_read_body(Request *request, GError **error)
 {
-	guint64 len = g_ascii_strtoull(request_param(request, "CONTENT_LENGTH"), NULL, 10);
+	guint64 len = request_body_bytes(request);
 
 	if (len > (guint64)request->limits->request_bytes)
 		return problem_set(error, PROBLEM_REQUEST_TOO_LARGE,
 		                   "the body is over the limit of %" G_GINT64_FORMAT " bytes per request",
 		                   request->limits->request_bytes);
-	return FCGX_GetStr(buffer_extend(&request->body, len), (int)len, request->fcgi->in) == (int)len ||
+	request->body_read =
+		FCGX_GetStr(buffer_extend(&request->body, len), (int)len, request->fcgi->in) == (int)len;
+	return request->body_read ||
 	       problem_set(error, PROBLEM_BAD_REQUEST, "the body is shorter than its Content-Length");
 }

@@ -19,6 +19,7 @@ typedef struct {
 	 */
 	Claims caller;
 	Buffer body;
+	bool body_read;
 
 	int status;
 	Buffer headers;
@@ -37,5 +38,8 @@ const char *request_id(const Request *request);
 
 /* A header's value, or NULL. `count`, which may be NULL, is set to how often the header was sent. */
 const char *request_header(const Request *request, const char *name, unsigned *count);
+
+/* What Content-Length says. */
+guint64 request_body_bytes(const Request *request);
 
 bool request_read_body(Request *request, GError **error);

@@ -56,7 +56,8 @@ static bool clear_profile(Request *request, char *name, Sites *sites, AfterSave 
 
 	owner.names[OWNER_PROFILE] = name;
 
-	g_autoptr(Profile) profile = store_lock(store, &owner, sites ? HEAD_NEEDED : HEAD_DISPENSABLE, error);
+	g_autoptr(Profile) profile = store_lock(store, &owner, sites ? HEAD_NEEDED : HEAD_DISPENSABLE,
+	                                        sites ? WITH_ROWS : WITHOUT_ROWS, error);
 
 	return profile && store_clear(store, profile, sites, error) &&
 	       (!callers || reply_snapshot(request, profile, true, NULL, error)) &&

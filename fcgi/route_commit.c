@@ -36,7 +36,8 @@ static bool check_forecast(Request *request, GError **error)
 	/* What was stored under a higher limit may be sent back. */
 	store_begin(request->store, &request->caller.owner);
 
-	g_autoptr(Profile) stored = store_lock(request->store, &request->caller.owner, HEAD_NEEDED, error);
+	g_autoptr(Profile) stored =
+		store_lock(request->store, &request->caller.owner, HEAD_NEEDED, WITHOUT_ROWS, error);
 
 	db_finish(request->store->db);
 	if (!stored)
@@ -76,16 +77,15 @@ static bool apply(Request *request, Profile *profile, Patch *patch, GError **err
 	return patch_apply(patch, error) && (profile->size <= room || profile_too_large(request, error));
 }
 
-static bool commit_to(Request *request, Profile *profile, const Delta *delta, GError **error)
+static bool commit_to(Request *request, Profile *profile, const Delta *delta, bool minimal, GError **error)
 {
 	Store *store = request->store;
 	const Commit *commit = delta_commit(delta);
-	bool minimal = prefers_minimal(request), repeated = history_has_applied(&profile->history, commit);
+	bool repeated = history_has_applied(&profile->history, commit);
 	g_autoptr(Patch) patch =
 		repeated ? NULL : patch_new(profile, delta, request->caller.sites, request->received_ms);
 
-	if (minimal ? !store_load_wanted(store, profile, error)
-	            : !store_load_all(store, profile, error) || !profile_check_rows(profile, error))
+	if (minimal ? !store_load_wanted(store, profile, error) : !profile_check_rows(profile, error))
 		return false;
 	if (minimal)
 		reply_header(request, "Preference-Applied", "return=minimal");
@@ -115,8 +115,10 @@ bool commit_post(Request *request, GError **error)
 		request->caller.run_id = g_strdup(delta_commit(delta)->run_id);
 	store_begin(request->store, &request->caller.owner);
 
-	g_autoptr(Profile) profile = store_lock(request->store, &request->caller.owner, HEAD_NEEDED, error);
+	bool minimal = prefers_minimal(request);
+	g_autoptr(Profile) profile = store_lock(request->store, &request->caller.owner, HEAD_NEEDED,
+	                                        minimal ? WITHOUT_ROWS : WITH_ROWS, error);
 
 	return profile && history_check_base(&profile->history, delta_commit(delta), error) &&
-	       commit_to(request, profile, delta, error);
+	       commit_to(request, profile, delta, minimal, error);
 }

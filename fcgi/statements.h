@@ -18,6 +18,7 @@ typedef enum {
 	SQL_ALL_ROWS,
 	SQL_ONE_ROW,
 	SQL_SAVE_ROW,
+	SQL_UPDATE_ROW, /* the same, and cheaper, for a row that is known to be there */
 	SQL_DELETE_ROW,
 	SQL_DELETE_ALL_ROWS,
 	SQL_COUNT_HEADS,
@@ -35,7 +36,8 @@ enum {
 	COLUMN_VERSION,
 	COLUMN_CLEARED_AT_VERSION,
 	COLUMN_REVISION,
-	COLUMN_UPDATED_AT /* SQL_LIST_HEADS only; RFC 3339 text */
+	COLUMN_UPDATED_AT,                        /* SQL_LIST_HEADS only; RFC 3339 text */
+	COLUMN_SCHEMA_VERSION = COLUMN_UPDATED_AT /* SQL_LOCK_HEAD only */
 };
 
 /* The columns of SQL_GUARD. */

@@ -1,5 +1,7 @@
 #include "fcgi/store.h"
 
+#include "fcgi/migrate.h"
+
 /* Beyond this many rows, one statement for all of them is cheaper than one for each. */
 #define MAX_SINGLE_LOADS 32
 
@@ -141,49 +143,50 @@ static bool deleted_meanwhile(GError **error)
 	return problem_set(error, PROBLEM_DATABASE_UNAVAILABLE, "the profile's row was deleted meanwhile");
 }
 
-/* A missing row cannot be locked, so the first writer makes it and the others wait for that one. */
-static bool create_or_lock(Store *store, Profile *profile, HeadNeed need, GError **error)
+/* Runs the queue, then SQL_LOCK_HEAD and, if `with_rows`, SQL_ALL_ROWS. Returns where that first one's result
+ * is among the results. */
+static PGresult **lock(Store *store, const Profile *profile, bool with_rows, GError **error)
 {
-	enum {
-		INHERITED = 1,
-		CREATED,
-		LOCKED
-	};
-
-	if (need == HEAD_STORED)
-		return deleted_meanwhile(error);
-	store_lock_user(store, &profile->owner);
-	queue_for_user(store, SQL_INHERITED_HEAD, &profile->owner);
-	queue_for_profile(store, SQL_CREATE_HEAD, profile, NULL, 0);
 	queue_for_profile(store, SQL_LOCK_HEAD, profile, NULL, 0);
+	if (with_rows)
+		queue_for_profile(store, SQL_ALL_ROWS, profile, NULL, 0);
 
 	PGresult **results = db_run(store->db, error);
 
-	if (!results)
-		return false;
-
-	bool created = PQntuples(results[CREATED]);
-
-	if (!created && !PQntuples(results[LOCKED]))
-		return deleted_meanwhile(error);
-	if (!take_head(store, profile, results[created ? INHERITED : LOCKED], need, error))
-		return false;
-	if (created)
-		seal_key_set(profile->key, NULL);
-	return true;
+	while (results && results[1 + with_rows])
+		results++;
+	return results;
 }
 
-Profile *store_lock(Store *store, const Owner *owner, HeadNeed need, GError **error)
+Profile *store_lock(Store *store, const Owner *owner, HeadNeed need, RowsNeed rows, GError **error)
 {
+	/* Where results are, from that of the lock. */
+	enum {
+		INHERITED = -2,
+		CREATED,
+		LOCKED,
+		ROWS
+	};
+
 	g_autoptr(Profile) profile = profile_new(owner, store->data_key);
+	PGresult **results = lock(store, profile, rows == WITH_ROWS, error);
+	bool created = false;
 
-	queue_for_profile(store, SQL_LOCK_HEAD, profile, NULL, 0);
-
-	const PGresult *heads = run(store, error);
-
-	if (!heads || !(PQntuples(heads) ? take_head(store, profile, heads, need, error)
-	                                 : create_or_lock(store, profile, need, error)))
+	/* A missing row cannot be locked, so the first writer makes it and the others wait for that one. */
+	if (results && !PQntuples(results[LOCKED]) && need != HEAD_STORED) {
+		store_lock_user(store, owner);
+		queue_for_user(store, SQL_INHERITED_HEAD, owner);
+		queue_for_profile(store, SQL_CREATE_HEAD, profile, NULL, 0);
+		results = lock(store, profile, rows == WITH_ROWS, error);
+		created = results && PQntuples(results[CREATED]);
+	}
+	if (!results || !(PQntuples(results[LOCKED]) || deleted_meanwhile(error)) ||
+	    !migrate_check_version((int)db_number(results[LOCKED], 0, COLUMN_SCHEMA_VERSION), error) ||
+	    !take_head(store, profile, results[created ? INHERITED : LOCKED], need, error) ||
+	    (rows == WITH_ROWS && !add_rows(profile, results[ROWS], error)))
 		return NULL;
+	if (created)
+		seal_key_set(profile->key, NULL);
 
 	/* A rotation that passed this profile during the wait must not be undone. */
 	key_file_refresh(store->keys, NULL);
@@ -200,27 +203,22 @@ static bool run_loads(Store *store, Profile *profile, GError **error)
 	return results != NULL;
 }
 
-bool store_load_all(Store *store, Profile *profile, GError **error)
-{
-	queue_for_profile(store, SQL_ALL_ROWS, profile, NULL, 0);
-	return run_loads(store, profile, error);
-}
-
 bool store_load_wanted(Store *store, Profile *profile, GError **error)
 {
 	if (!profile->size || !g_tree_nnodes(profile->rows))
 		return true;
 	if (g_tree_nnodes(profile->rows) > MAX_SINGLE_LOADS)
-		return store_load_all(store, profile, error);
-	TREE_FOR_EACH(node, profile->rows)
-		queue_for_profile(store, SQL_ONE_ROW, profile,
-		                  &(Span){ g_tree_node_key(node), SITE_ID_BYTES }, 1);
+		queue_for_profile(store, SQL_ALL_ROWS, profile, NULL, 0);
+	else
+		TREE_FOR_EACH(node, profile->rows)
+			queue_for_profile(store, SQL_ONE_ROW, profile,
+			                  &(Span){ g_tree_node_key(node), SITE_ID_BYTES }, 1);
 	return run_loads(store, profile, error);
 }
 
 bool store_clear(Store *store, Profile *profile, Sites *sites, GError **error)
 {
-	if ((sites && !store_load_all(store, profile, error)) || !profile_drop(profile, sites, error))
+	if (!profile_drop(profile, sites, error))
 		return false;
 	history_add_clear(&profile->history, sites);
 	profile_seal(profile, store->keys->keyring);
@@ -239,7 +237,8 @@ static bool save(Store *store, const Profile *profile, bool is_use, const char *
 		Span params[] = { { row->id, SITE_ID_BYTES }, buffer_span(&row->resealed) };
 
 		if (row->resealed.len)
-			queue_for_profile(store, SQL_SAVE_ROW, profile, params, 2);
+			queue_for_profile(store, row->sealed.data ? SQL_UPDATE_ROW : SQL_SAVE_ROW, profile,
+			                  params, 2);
 		else if (row->changed)
 			queue_for_profile(store, SQL_DELETE_ROW, profile, params, 1);
 	}

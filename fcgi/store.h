@@ -33,17 +33,22 @@ typedef enum {
 	HEAD_DISPENSABLE /* it is about to be cleared, so one that cannot be opened is no obstacle */
 } HeadNeed;
 
-/* Locks a profile, making it if need be, and loads no rows. */
-Profile *store_lock(Store *store, const Owner *owner, HeadNeed need, GError **error);
+typedef enum {
+	WITHOUT_ROWS,
+	WITH_ROWS
+} RowsNeed;
+
+/* Locks a profile, making it if need be. Fails unless the schema is the one that this program knows. */
+Profile *store_lock(Store *store, const Owner *owner, HeadNeed need, RowsNeed rows, GError **error);
 
 /* Keeps new profiles of this user from being made. */
 void store_lock_user(Store *store, const Owner *owner);
 
-/* Load every row, or those that profile_row_for() has been asked for. */
-bool store_load_all(Store *store, Profile *profile, GError **error);
+/* Loads the rows that profile_row_for() has been asked for. */
 bool store_load_wanted(Store *store, Profile *profile, GError **error);
 
-/* Drops the entries of `sites` (NULL for all) from a locked profile, records the clear, and seals it. */
+/* Drops the entries of `sites` (NULL for all) from a locked profile, records the clear, and seals it.
+ * With `sites`, it must have been locked with its rows. */
 bool store_clear(Store *store, Profile *profile, Sites *sites, GError **error);
 
 typedef enum {

@@ -64,9 +64,9 @@ static bool prune_profile(Store *store, const Listed *listed, void *data, GError
 
 	store_begin(store, &listed->owner);
 
-	g_autoptr(Profile) profile = store_lock(store, &listed->owner, HEAD_STORED, error);
+	g_autoptr(Profile) profile = store_lock(store, &listed->owner, HEAD_STORED, WITH_ROWS, error);
 
-	if (!profile || !store_load_all(store, profile, error) || !profile_check_rows(profile, error))
+	if (!profile || !profile_check_rows(profile, error))
 		return false;
 
 	/* A profile that was written since it was listed is not idle. */

@@ -44,7 +44,7 @@ static bool reseal(Store *store, const Listed *listed, void *data, GError **erro
 		return true;
 	store_begin(store, &listed->owner);
 
-	g_autoptr(Profile) profile = store_lock(store, &listed->owner, HEAD_STORED, error);
+	g_autoptr(Profile) profile = store_lock(store, &listed->owner, HEAD_STORED, WITHOUT_ROWS, error);
 
 	if (!profile)
 		return false;

@@ -56,7 +56,6 @@ void worker_run(int listener, const Settings *settings, Store *store, Metrics *m
 			alarm((unsigned)settings->request_timeout_s);
 			key_file_refresh(store->keys, NULL);
 			router_answer(&request);
-			FCGX_Finish_r(&fcgi);
 			alarm(0);
 			worked = true;
 		} else if (worked) {

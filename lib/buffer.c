@@ -1,6 +1,7 @@
 #include "lib/buffer.h"
 
 #include <sodium.h>
+#include <stdio.h>
 
 void buffer_clear(Buffer *buffer)
 {
@@ -15,7 +16,7 @@ void buffer_grow(Buffer *buffer, size_t len)
 {
 	/* Not realloc, which would leave a copy behind. */
 	Buffer larger = { .len = buffer->len,
-		          .capacity = MAX(buffer->len + len + 128, buffer->capacity * 2) };
+		          .capacity = MAX(buffer->len + len + 232, buffer->capacity * 2) };
 
 	larger.data = g_malloc(larger.capacity);
 	memcpy(larger.data, buffer_span(buffer).data, buffer->len + 1);
@@ -38,12 +39,23 @@ void buffer_add_text(Buffer *buffer, const char *text)
 
 void buffer_printf(Buffer *buffer, const char *format, ...)
 {
-	va_list args;
+	va_list args, again;
+	char small[256];
 
 	va_start(args, format);
-	g_autofree char *text = g_strdup_vprintf(format, args);
+	va_copy(again, args);
+
+	size_t len = (size_t)vsnprintf(small, sizeof small, format, args);
+
+	if (len < sizeof small) {
+		buffer_add(buffer, (Span){ small, len });
+	} else {
+		g_autofree char *text = g_strdup_vprintf(format, again);
+
+		buffer_add_text(buffer, text);
+	}
+	va_end(again);
 	va_end(args);
-	buffer_add_text(buffer, text);
 }
 
 void buffer_add_comma(Buffer *buffer)

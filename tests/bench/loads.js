@@ -53,20 +53,26 @@ export function cpuMs(pid) {
   return parseInt(readText(`/proc/${pid}/schedstat`), 10) / 1e6;
 }
 
+/** The processor time so far of each process, by id. */
+function cpuByPid(pids) {
+  const found = new Map();
+  for (const pid of pids) {
+    try {
+      found.set(pid, cpuMs(pid));
+    } catch {
+      // PostgreSQL's processes come and go.
+    }
+  }
+  return found;
+}
+
 /** Calls `action`, and gives {result, ms}. `ms` has the processor time of nginx, the workers and PostgreSQL. */
 async function withCpuTime(stack, workerPids, action) {
-  const pids = [childrenOf(stack.pid('nginx')), workerPids, childrenOf(stack.pid('postgres'))];
-  const read = (pid) => {
-    try {
-      return cpuMs(pid);
-    } catch {
-      return NaN; // PostgreSQL's helpers come and go.
-    }
-  };
-  const before = pids.map((list) => list.map(read));
+  const read = () => [childrenOf(stack.pid('nginx')), workerPids, childrenOf(stack.pid('postgres'))].map(cpuByPid);
+  const before = read();
   const result = await action();
-  const spent = (list, tier) => list.reduce((sum, pid, index) => sum + (read(pid) - before[tier][index] || 0), 0);
-  return { result, ms: pids.map(spent) };
+  const spent = (after, tier) => [...after].reduce((sum, [pid, ms]) => sum + ms - (before[tier].get(pid) ?? 0), 0);
+  return { result, ms: read().map(spent) };
 }
 
 /**

@@ -81,7 +81,8 @@ describe('changing the master key', () => {
     const { stack, api } = world;
     const sessions = (where) => `FROM pg_stat_activity WHERE pid <> pg_backend_pid() AND ${where}`;
     const waitForSession = (where) => waitFor(where, () => stack.sql(`SELECT 1 ${sessions(where)}`));
-    const blocker = run('psql', ['-Xc', 'BEGIN; LOCK user_auth_sites; SELECT pg_sleep(60)', stack.databaseUrl]);
+    const holdWrites = 'BEGIN; LOCK user_auth_sites IN SHARE MODE; SELECT pg_sleep(60)';
+    const blocker = run('psql', ['-Xc', holdWrites, stack.databaseUrl]);
     await waitForSession("wait_event = 'PgSleep'");
     const first = api.commit(session('1'));
     await waitForSession("wait_event = 'relation'");
