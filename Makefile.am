@@ -132,7 +132,10 @@ agent_libs = libagent.a libauthstate.a $(AGENT_LIBS) $(BASE_LIBS)
 agent_scripts = \
 	$(srcdir)/cdp-agent/cdp/keeper.sh \
 	$(srcdir)/cdp-agent/cli/install_guide.md \
+	$(srcdir)/cdp-agent/guard/no_webrtc.js \
+	$(srcdir)/cdp-agent/guard/watch.js \
 	$(srcdir)/cdp-agent/session/actions.js \
+	$(srcdir)/cdp-agent/session/challenge.js \
 	$(srcdir)/cdp-agent/session/invoke.js \
 	$(srcdir)/cdp-agent/session/kit.js \
 	$(srcdir)/cdp-agent/session/outline.js \
@@ -175,6 +178,7 @@ libagent_a_SOURCES = \
 	cdp-agent/cli/desk.c cdp-agent/cli/desk.h \
 	cdp-agent/cli/doctor.c \
 	cdp-agent/cli/dump.c \
+	cdp-agent/cli/guards.c cdp-agent/cli/guards.h \
 	cdp-agent/cli/hook.c \
 	cdp-agent/cli/import.c \
 	cdp-agent/cli/install.c \
@@ -198,10 +202,24 @@ libagent_a_SOURCES = \
 	cdp-agent/formats/playwright.c cdp-agent/formats/playwright.h \
 	cdp-agent/formats/transfer.c cdp-agent/formats/transfer.h \
 	cdp-agent/guard/address.c cdp-agent/guard/address.h \
+	cdp-agent/guard/allowlist.c cdp-agent/guard/allowlist.h \
+	cdp-agent/guard/approvals.c cdp-agent/guard/approvals.h \
 	cdp-agent/guard/caller.h \
 	cdp-agent/guard/cards.c cdp-agent/guard/cards.h \
+	cdp-agent/guard/challenge.c cdp-agent/guard/challenge.h \
+	cdp-agent/guard/conceal.c cdp-agent/guard/conceal.h \
 	cdp-agent/guard/consent.c cdp-agent/guard/consent.h \
+	cdp-agent/guard/egress.c cdp-agent/guard/egress.h \
+	cdp-agent/guard/fields.c cdp-agent/guard/fields.h \
 	cdp-agent/guard/holder.c cdp-agent/guard/holder.h \
+	cdp-agent/guard/mask.c cdp-agent/guard/mask.h \
+	cdp-agent/guard/rules.c cdp-agent/guard/rules.h \
+	cdp-agent/guard/screen.c cdp-agent/guard/screen.h \
+	cdp-agent/guard/secrets.c cdp-agent/guard/secrets.h \
+	cdp-agent/guard/sentry.c cdp-agent/guard/sentry.h \
+	cdp-agent/guard/sluice.c cdp-agent/guard/sluice.h \
+	cdp-agent/guard/tokens.c cdp-agent/guard/tokens.h \
+	cdp-agent/guard/watch.c cdp-agent/guard/watch.h \
 	cdp-agent/hub/annex.c cdp-agent/hub/annex.h \
 	cdp-agent/hub/courier.c cdp-agent/hub/courier.h \
 	cdp-agent/hub/door.c cdp-agent/hub/door.h \
@@ -230,6 +248,7 @@ libagent_a_SOURCES = \
 	cdp-agent/session/page_events.c \
 	cdp-agent/session/session.c cdp-agent/session/session.h \
 	cdp-agent/session/task.c cdp-agent/session/task.h \
+	cdp-agent/session/warden.h \
 	cdp-agent/session/workspace.c cdp-agent/session/workspace.h \
 	cdp-agent/sync/alias.c cdp-agent/sync/alias.h \
 	cdp-agent/sync/browser.h \

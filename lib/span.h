@@ -53,6 +53,17 @@ static inline bool span_is(Span span, const char *text)
 	return span_equal(span, span_of(text));
 }
 
+static inline bool span_starts_with(Span span, const char *text)
+{
+	return span_is((Span){ span.data, MIN(span.len, strlen(text)) }, text);
+}
+
+/* `at` must be within the span, or at its end. */
+static inline Span span_from(Span span, size_t at)
+{
+	return (Span){ span.data + at, span.len - at };
+}
+
 /* Removes the first `len` bytes and returns them. Too few bytes leave `from` absent. */
 static inline Span span_take(Span *from, size_t len)
 {

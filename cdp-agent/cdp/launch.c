@@ -51,6 +51,8 @@ static GStrv command_line(const LaunchOptions *options, const char *program)
 		g_strv_builder_add(words, "about:blank");
 	if (!options->headed)
 		g_strv_builder_add_many(words, "--headless", "--window-size=1280,800", NULL);
+	if (options->confines_webrtc)
+		g_strv_builder_add(words, "--webrtc-ip-handling-policy=disable_non_proxied_udp");
 	/* Chromium does not start as root with its sandbox. */
 	if (options->no_sandbox || geteuid() == 0)
 		g_strv_builder_add(words, "--no-sandbox");

@@ -10,8 +10,9 @@ typedef struct {
 	char **arguments;    /* added to ours; may be NULL */
 	char **environment;
 	bool headed, no_sandbox;
-	bool piped; /* with no port, which any local user could reach */
-	int port;   /* of 127.0.0.1; 0 for a free one */
+	bool piped;           /* with no port, which any local user could reach */
+	bool confines_webrtc; /* it sends nothing that a proxy would not carry */
+	int port;             /* of 127.0.0.1; 0 for a free one */
 } LaunchOptions;
 
 typedef struct {

@@ -4,6 +4,7 @@
 #include "cdp-agent/sync/workdir.h"
 
 #define AT(member) offsetof(Settings, member)
+#define APPROVALS "allow|ask|deny"
 #define DAY_S ((gint64)24 * 3600)
 
 static const Option options[] = {
@@ -65,6 +66,18 @@ static const Option options[] = {
 	  "Processes with one id share their sessions (default: this process's own)", .has_variable = true },
 	{ "consent", OPTION_TEXT, AT(consent), "ask|allow",
 	  "Whether the user is asked first (default: ask, with logins or --cdp)", .has_variable = true },
+	{ "deny", OPTION_LIST, AT(denied), "TOOL", .help = "Refuse this tool, or all; may be repeated" },
+	{ "submit", OPTION_TEXT, AT(approvals[DEED_SUBMIT]), APPROVALS, "Whether forms may be sent",
+	  .default_value = "allow" },
+	{ "download", OPTION_TEXT, AT(approvals[DEED_DOWNLOAD]), APPROVALS, "Whether files may be saved",
+	  .default_value = "allow" },
+	{ "upload", OPTION_TEXT, AT(approvals[DEED_UPLOAD]), APPROVALS, "Whether pages may be given files",
+	  .default_value = "allow" },
+	{ "proxy", OPTION_TEXT, AT(proxy), "URL", "Send the sessions' traffic through this HTTP proxy",
+	  .has_variable = true },
+	{ "secrets", OPTION_TEXT, AT(secrets), "FILE", "Mask each line of this file in the tools' replies",
+	  .has_variable = true },
+	{ "tinyproxy", OPTION_FLAG, AT(tinyproxy), .help = "Print it as lines for a Tinyproxy filter" },
 	{ "timeout", OPTION_NUMBER, AT(timeout_s), "SECONDS", "How long a tool call may take", "30", .min = 1,
 	  .max = DAY_S },
 	{ "idle", OPTION_NUMBER, AT(idle_s), "SECONDS", "How long an unused session is kept", "1800",
@@ -90,13 +103,17 @@ static const Command commands[] = {
 	  "url " WHO BROWSER PANEL "site read-only launch chromium chromium-arg headed no-sandbox json",
 	  "[-- COMMAND...]", "Keep a browser in step, until COMMAND ends or until SIGTERM", command_run },
 	{ "mcp",
-	  "url " WHO BROWSER PANEL "site read-only workspace conversation consent timeout idle chromium "
+	  "url " WHO BROWSER PANEL "site read-only workspace conversation consent deny submit download upload proxy secrets timeout idle chromium "
 	  "chromium-arg headed no-sandbox json",
 	  NULL, "Serve browser tools over MCP, logged in; it starts Chromium unless --cdp is given",
 	  command_mcp },
 	{ "login",
 	  SERVICE PANEL "dir site session-storage indexed-db-max chromium chromium-arg no-sandbox json",
 	  "URL", "Open a browser for a person to log in, and store the login", command_login },
+	{ "holder", "dir json", "[user|agent]",
+	  "Take the browser over from the agent, hand it back, or say who has it", command_holder },
+	{ "allowlist", "tinyproxy json", "[ADDRESS...]",
+	  "Show the hosts in BROWSER_ALLOWED_HOSTS, or check addresses against them", command_allowlist },
 	{ "stage", SERVICE "dir site owner discard flush cdp indexed-db-max json", NULL,
 	  "Put the stored logins in a work folder, and print their version", command_stage },
 	{ "inject", BROWSER "json", NULL, "Wait for the browser, and put the logins into it",

@@ -15,6 +15,10 @@ bool command_heal(void *settings, GError **error);
 bool command_export(void *settings, GError **error);
 bool command_status(void *settings, GError **error);
 
+/* guards.c */
+bool command_holder(void *settings, GError **error);
+bool command_allowlist(void *settings, GError **error);
+
 bool command_import(void *settings, GError **error);
 bool command_dump(void *settings, GError **error);
 bool command_ls(void *settings, GError **error);

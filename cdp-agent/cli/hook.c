@@ -3,6 +3,7 @@
 #include "cdp-agent/cli/commands.h"
 
 #include "cdp-agent/cli/steps.h"
+#include "cdp-agent/session/task.h"
 
 #define EVENT_MAX_BYTES ((size_t)256 * 1024 * 1024)
 #define WAIT_S 5
@@ -125,6 +126,13 @@ bool command_hook(void *data, GError **error)
 	settings->dir = dir;
 	if (!step_take(settings, type, type == ORDER_HEAL ? WAIT_S : 0, &report, error))
 		return false;
+	if (json_is(event.name, "PreToolUse") && json_is(json_get(buffer_span(&report), "holder"), "user"))
+		jsonc_print(jsonc_object("hookSpecificOutput",
+		                         jsonc_object("hookEventName", jsonc_raw(event.name),
+		                                      "permissionDecision", jsonc_string("deny"),
+		                                      "permissionDecisionReason",
+		                                      jsonc_string(TASK_TAKEN_OVER), NULL),
+		                         NULL));
 	if (json_is(event.name, "SessionStart"))
 		step_say_skipped(buffer_span(&report));
 	return true;

@@ -1,6 +1,7 @@
 #include "cdp-agent/cli/commands.h"
 
 #include "cdp-agent/cli/child.h"
+#include "cdp-agent/cli/guards.h"
 #include "cdp-agent/cli/run.h"
 #include "cdp-agent/hub/order.h"
 #include "cdp-agent/hub/resident.h"
@@ -150,6 +151,7 @@ bool command_mcp(void *data, GError **error)
 		                         .timeout_ms = settings->timeout_s * 1000,
 		                         .idle_ms = settings->idle_s * 1000 } } };
 	g_auto(Owner) owner = { 0 };
+	g_auto(Rules) rules = { 0 };
 
 	if (!address || (run_has_service(settings) && !settings_owner(settings, TOKEN_ANY, &owner, error)))
 		return false;
@@ -165,6 +167,9 @@ bool command_mcp(void *data, GError **error)
 		return command_misuse(error, "--workspace must be a folder that exists");
 	if (!panel_check_terms(&settings->panel, error))
 		return false;
+	if (!guards_read(settings, &rules, error))
+		return false;
+	joining.order.terms.rules = rules;
 	owner_fill(&owner, &(Owner){ { (char *)settings->names[0], (char *)settings->names[1],
 	                               (char *)settings->names[2] } });
 	joining.order.terms.owner = owner;

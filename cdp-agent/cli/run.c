@@ -1,6 +1,7 @@
 #include "cdp-agent/cli/commands.h"
 
 #include "cdp-agent/cli/child.h"
+#include "cdp-agent/cli/guards.h"
 #include "cdp-agent/cli/run.h"
 #include "cdp-agent/hub/resident.h"
 #include "cdp-agent/panel/panel.h"
@@ -56,6 +57,7 @@ static bool choose_browser(Run *run, PilotOptions *options, GError **error)
 		                             "that cdp-agent starts");
 	}
 	chromium->environment = run->environment;
+	chromium->confines_webrtc = guards_confine(settings);
 	chromium->port = settings->cdp ? g_uri_get_port(run->address) : 0;
 	options->launch = chromium;
 	return g_strv_contains((const char *const[]){ "127.0.0.1", "localhost", NULL },

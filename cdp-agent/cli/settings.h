@@ -22,6 +22,9 @@ typedef struct {
 	const char *home, *server_name;
 	const char *workspace, *conversation, *consent;
 	gint64 timeout_s, idle_s;
+	const char *approvals[DEED_COUNT], *proxy, *secrets;
+	char **denied;
+	bool tinyproxy;
 	LaunchOptions chromium;
 	PanelTerms panel;
 } Settings;

@@ -1,7 +1,7 @@
 /* One client of the tools, with the terms that it brought. */
 #pragma once
 
-#include "cdp-agent/guard/cards.h"
+#include "cdp-agent/guard/sentry.h"
 #include "cdp-agent/session/conversation.h"
 
 typedef struct {
@@ -11,4 +11,11 @@ typedef struct {
 	Workspace *workspace;
 	gint64 timeout_ms, idle_ms;
 	bool needs_consent;
+	GStrv denied; /* as in Rules */
+	const Secrets *secrets;
 } Caller;
+
+static inline const Sentry *caller_sentry(const Caller *caller)
+{
+	return sentry_of(caller->conversation->warden);
+}

@@ -7,7 +7,8 @@
 /* Beyond the wait for the browser. A step may have to read a thousand origins. */
 #define ANSWER_TIMEOUT_MS 120000
 
-static const char *const names[ORDER_COUNT] = { "status", "heal", "export", "final", "join" };
+static const char *const names[ORDER_COUNT] = { "status", "take over", "hand back", "heal",
+	                                        "export", "final",     "join" };
 
 static json_object *write_terms(const Terms *terms)
 {
@@ -15,7 +16,7 @@ static json_object *write_terms(const Terms *terms)
 		"service", json_object_new_boolean(terms->wants_service), "workspace",
 		jsonc_string(terms->workspace), "conversation", jsonc_string(terms->conversation), "consent",
 		jsonc_string(terms->consent), "timeout_ms", json_object_new_int64(terms->timeout_ms),
-		"idle_ms", json_object_new_int64(terms->idle_ms), NULL);
+		"idle_ms", json_object_new_int64(terms->idle_ms), "rules", rules_write(&terms->rules), NULL);
 
 	for (OwnerPart part = 0; part < OWNER_PARTS; part++)
 		json_object_object_add(json, owner_parts[part].member,
@@ -65,7 +66,7 @@ static bool read_type(Reader *reader, void *target, GError **error)
 	for (*type = 0; *type < ORDER_COUNT; (*type)++)
 		if (json_is(name, names[*type]))
 			return true;
-	return shape_expected(error, "status, heal, export, final or join");
+	return shape_expected(error, "one that this cdp-agent knows");
 }
 
 static bool read_text(Reader *reader, void *target, GError **error)
@@ -85,6 +86,7 @@ static bool read_terms(Reader *reader, void *target, GError **error)
 		{ "consent", shape_label, offsetof(Terms, consent), false },
 		{ "timeout_ms", shape_count, offsetof(Terms, timeout_ms), true },
 		{ "idle_ms", shape_count, offsetof(Terms, idle_ms), true },
+		{ "rules", rules_read, offsetof(Terms, rules), true },
 		{ 0 },
 	};
 
@@ -150,6 +152,7 @@ void order_clear(Order *order)
 	g_free(order->terms.workspace);
 	g_free(order->terms.conversation);
 	g_free(order->terms.consent);
+	rules_clear(&order->terms.rules);
 	g_free(order->cdp);
 	g_free(order->panel.listen);
 	g_strfreev(order->panel.origins);

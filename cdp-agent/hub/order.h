@@ -1,12 +1,15 @@
 /* A step that a command wants done, and how it asks a resident agent for it. */
 #pragma once
 
+#include "cdp-agent/guard/rules.h"
 #include "cdp-agent/hub/door.h"
 #include "common/jsonc.h"
 #include "lib/owner.h"
 
 typedef enum {
 	ORDER_STATUS,
+	ORDER_TAKE_OVER,
+	ORDER_HAND_BACK,
 	ORDER_HEAL, /* which is also an inject */
 	ORDER_EXPORT,
 	ORDER_FINAL, /* an export to final.json too */
@@ -21,6 +24,7 @@ typedef struct {
 	char *workspace;
 	char *conversation, *consent; /* or NULL */
 	gint64 timeout_ms, idle_ms;
+	Rules rules;
 } Terms;
 
 typedef struct {

@@ -32,6 +32,7 @@ struct Job {
 	Outcome *outcome;
 	char *context;
 	bool synced;
+	json_object *params;
 	Cdp *cdp;
 	GError *error;
 	GAsyncQueue *done;
@@ -241,10 +242,10 @@ static void run_follow(Pilot *pilot, Job *job)
 /* On this thread, so that no checkpoint meets the context before the choice is made. */
 static void run_open_context(Pilot *pilot, Job *job)
 {
-	g_autoptr(CdpCall) call = is_connected(pilot)
-	                                  ? cdp_call(chromium_cdp(pilot->chromium), NULL,
-	                                             "Target.createBrowserContext", NULL, &job->error)
-	                                  : NULL;
+	g_autoptr(CdpCall) call = is_connected(pilot) ? cdp_call(chromium_cdp(pilot->chromium), NULL,
+	                                                         "Target.createBrowserContext",
+	                                                         json_object_get(job->params), &job->error)
+	                                              : NULL;
 
 	job->context = call ? json_dup(cdp_result(call, "browserContextId")) : NULL;
 	if (job->context) {
@@ -375,9 +376,9 @@ Cdp *pilot_connection(Pilot *pilot)
 	return job.cdp;
 }
 
-char *pilot_open_context(Pilot *pilot, bool synced, GError **error)
+char *pilot_open_context(Pilot *pilot, bool synced, json_object *params, GError **error)
 {
-	Job job = { .run = run_open_context, .synced = synced };
+	Job job = { .run = run_open_context, .synced = synced, .params = params };
 
 	if (!submit(pilot, &job, error))
 		g_clear_pointer(&job.context, g_free);

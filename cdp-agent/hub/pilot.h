@@ -43,7 +43,7 @@ bool pilot_step(Pilot *pilot, Reach reach, Outcome *outcome, GError **error);
 
 /* As in host.h. */
 Cdp *pilot_connect(Pilot *pilot, GError **error);
-char *pilot_open_context(Pilot *pilot, bool synced, GError **error);
+char *pilot_open_context(Pilot *pilot, bool synced, json_object *params, GError **error);
 void pilot_follow(Pilot *pilot, const char *context, bool synced);
 bool pilot_has_browser(Pilot *pilot);
 

@@ -2,6 +2,7 @@
 
 #include "cdp-agent/cdp/cdp.h"
 #include "cdp-agent/cdp/dial.h"
+#include "cdp-agent/guard/holder.h"
 #include "cdp-agent/hub/courier.h"
 #include "cdp-agent/hub/order.h"
 #include "cdp-agent/hub/usher.h"
@@ -39,13 +40,17 @@ static void on_changes(void *data)
 	Resident *resident = data;
 	LOCKED(&resident->courier_lock);
 
+	g_atomic_int_inc(&resident->host.revision);
 	if (resident->courier)
 		courier_nudge(resident->courier);
 }
 
-static void on_news(void *pilot)
+static void on_news(void *data)
 {
-	pilot_nudge(pilot);
+	Resident *resident = data;
+
+	g_atomic_int_inc(&resident->host.revision);
+	pilot_nudge(resident->pilot);
 }
 
 char *resident_cdp_url(const Resident *resident)
@@ -99,10 +104,13 @@ static json_object *carry_out(Resident *resident, const Order *order, GError **e
 {
 	Work *work = resident->work;
 	Outcome outcome = { .notes = work->notes };
-	bool is_step = order->type != ORDER_STATUS;
+	bool is_step = order->type >= ORDER_HEAL;
 
 	if (order->panel.wanted && !annex_open(&resident->annex, &order->panel, error))
 		return NULL;
+	if (order->type == ORDER_TAKE_OVER || order->type == ORDER_HAND_BACK)
+		holder_set(usher_registry(resident->usher), NULL,
+		           order->type == ORDER_TAKE_OVER ? HOLDER_USER : HOLDER_AGENT);
 	if (resident->courier && order->type == ORDER_HEAL)
 		courier_await(resident->courier, courier_ask(resident->courier));
 	if (is_step && !(check_browser(resident, order, error) && step(resident, order, &outcome, error)))
@@ -130,6 +138,8 @@ static void describe(Resident *resident, json_object *report)
 	json_object_object_add(report, "pid", json_object_new_int(getpid()));
 	if (url)
 		json_object_object_add(report, "cdp_url", jsonc_string(url));
+	json_object_object_add(report, "holder",
+	                       jsonc_string(holder_names[holder_of(usher_registry(resident->usher), NULL)]));
 	pilot_describe(resident->pilot, report);
 	if (trouble)
 		json_object_object_add(report, "service_error", jsonc_string(trouble));
@@ -186,9 +196,12 @@ static Cdp *host_connect(Host *host, GError **error)
 	return pilot_connect(((Resident *)host)->pilot, error);
 }
 
-static char *host_open_context(Host *host, bool synced, GError **error)
+static char *host_open_context(Host *host, bool synced, const Warden *warden, GError **error)
 {
-	return pilot_open_context(((Resident *)host)->pilot, synced, error);
+	g_autoptr(json_object) params = jsonc_object("proxyServer", jsonc_string(warden->proxy),
+	                                             "proxyBypassList", jsonc_string(warden->bypass), NULL);
+
+	return pilot_open_context(((Resident *)host)->pilot, synced, params, error);
 }
 
 static void host_follow(Host *host, const char *context, bool synced)
@@ -252,6 +265,14 @@ Annex *resident_annex(Resident *resident)
 	return &resident->annex;
 }
 
+static void host_read_logins(Host *host, void (*read)(const State *logins, void *data), void *data)
+{
+	Work *work = ((Resident *)host)->work;
+	LOCKED(&work->lock);
+
+	read(work->ledger.state, data);
+}
+
 bool resident_close_if_deserted(Resident *resident)
 {
 	return usher_close_if_deserted(resident->usher);
@@ -286,6 +307,8 @@ Resident *resident_start(Workdir *dir, Work *work, Client *client, PilotOptions 
 	*resident = (Resident){
 		.host = { host_connect, host_open_context, host_follow, host_ask_news, host_catch_up,
 		          host_checkpoint, host_checkpoint_soon, host_why_unsaved, host_has_browser,
+		          host_read_logins,
+		          .confines_webrtc = options.launch && options.launch->confines_webrtc,
 		          .launched = options.launch != NULL,
 		          .unseen = options.launch && options.launch->piped && !options.launch->headed },
 		.on_demand = options.on_demand,
@@ -301,10 +324,11 @@ Resident *resident_start(Workdir *dir, Work *work, Client *client, PilotOptions 
 	resident->pilot = pilot_start(work, &options, error);
 	if (!resident->pilot)
 		return NULL;
+	resident->host.address = pilot_address(resident->pilot);
 	if (client) {
 		LOCKED(&resident->courier_lock);
 
-		resident->courier = courier_start(work, client, on_news, resident->pilot);
+		resident->courier = courier_start(work, client, on_news, resident);
 		courier_nudge(resident->courier);
 	}
 	resident->usher = usher_new(&resident->host, dir->path);

@@ -17,6 +17,7 @@ struct Usher {
 	char *work_folder;
 	Registry *registry;
 	Cards *cards;
+	Mask *mask;
 	GThread *sweeper;
 
 	GMutex lock;
@@ -169,19 +170,31 @@ void usher_serve(Usher *usher, Line *line, const Terms *terms, bool sensitive)
 	g_autoptr(GError) error = NULL;
 	g_autoptr(Workspace) workspace =
 		workspace_new(terms->workspace ? terms->workspace : "", usher->work_folder, &error);
+	g_autoptr(Warden) warden =
+		workspace ? sentry_new(&terms->rules, usher->host, usher->cards, usher->mask, &error) : NULL;
 
-	if (!workspace)
+	if (!warden)
 		order_answer(line, NULL, error);
-	if (!workspace || !admit(usher, workspace, terms->idle_ms))
+	if (!warden || !admit(usher, workspace, terms->idle_ms))
 		return;
 
-	Client client = { .caller = { usher->host, usher->cards,
-		                      conversation_enter(usher->registry, terms->conversation), workspace,
-		                      terms->timeout_ms, terms->idle_ms,
-		                      terms->consent ? g_str_equal(terms->consent, "ask") : sensitive },
-		          .line = line,
-		          .errands = g_ptr_array_new() };
+	g_autoptr(Secrets) secrets = secrets_new();
+	Client client = {
+		.caller = { .host = usher->host,
+		            .cards = usher->cards,
+		            .conversation = conversation_enter(usher->registry, terms->conversation, warden),
+		            .workspace = workspace,
+		            .timeout_ms = terms->timeout_ms,
+		            .idle_ms = terms->idle_ms,
+		            .needs_consent = terms->consent ? g_str_equal(terms->consent, "ask") : sensitive,
+		            .denied = terms->rules.denied,
+		            .secrets = secrets },
+		.line = line,
+		.errands = g_ptr_array_new()
+	};
 
+	for (char **secret = terms->rules.secrets; secret && *secret; secret++)
+		secrets_add(secrets, span_of(*secret));
 	order_answer(line, json_object_new_object(), NULL);
 	serve_calls(&client);
 	g_ptr_array_unref(client.errands);
@@ -216,6 +229,7 @@ Usher *usher_new(Host *host, const char *work_folder)
 		          .work_folder = g_strdup(work_folder),
 		          .registry = registry_new(host),
 		          .cards = cards_new(host),
+		          .mask = mask_new(host),
 		          .workspaces = g_ptr_array_new_with_free_func((GDestroyNotify)workspace_unref),
 		          .sweep_ms = SWEEP_MAX_MS,
 		          .deserted_at = deadline_in(FIRST_CLIENT_MS) };
@@ -265,6 +279,7 @@ void usher_free(Usher *usher)
 	g_thread_join(usher->sweeper);
 	registry_free(usher->registry);
 	cards_free(usher->cards);
+	mask_free(usher->mask);
 	g_ptr_array_unref(usher->workspaces);
 	g_free(usher->work_folder);
 	g_free(usher);

@@ -93,10 +93,16 @@ function addActions(kit) {
     return false;
   }
 
+  /** The innermost element at a point. @param {number} x @param {number} y */
+  function hitAt(x, y) {
+    let hit = document.elementFromPoint(x, y);
+    for (let inner; hit && (inner = kit.shadowOf(hit)?.elementFromPoint(x, y)) && inner !== hit; ) hit = inner;
+    return hit;
+  }
+
   /** What a click at this point would land on, unless that is the element. @param {Element} element @param {number} x @param {number} y */
   function coverAt(element, x, y) {
-    let hit = document.elementFromPoint(x, y);
-    for (let inner; hit && !holds(element, hit) && (inner = kit.shadowOf(hit)?.elementFromPoint(x, y)) && inner !== hit; ) hit = inner;
+    const hit = hitAt(x, y);
     // Text that is slotted into the element is reported as its host.
     const isHost = hit && hit === /** @type {any} */ (element.getRootNode()).host && element.querySelector('slot');
     return holds(element, hit) || isHost ? '' : hit ? `covered by ${describe(hit)}` : 'outside the viewport';
@@ -120,6 +126,15 @@ function addActions(kit) {
     return points.find(({ cover }) => !cover) ?? points[0];
   }
 
+  /** What a click on this element would follow. @param {Element | null} element */
+  function linkOf(element) {
+    kit.refuseChallenge(element);
+    while (element && !element.matches('a[href], area[href]')) element = kit.parentOf(element);
+    const link = /** @type {HTMLAnchorElement | null} */ (element);
+    if (typeof link?.href !== 'string') return undefined;
+    return { url: link.href, file: link.hasAttribute('download') ? link.download || link.pathname.split('/').pop() : undefined };
+  }
+
   /** Where to click, in this frame. @param {{ref: number, enabled: boolean}} request */
   function point({ ref, enabled }) {
     const element = kit.element(ref);
@@ -132,7 +147,8 @@ function addActions(kit) {
       element.scrollIntoView({ block: best.cover ? 'center' : 'nearest', inline: 'nearest', behavior: 'instant' });
       best = bestPoint(element);
     }
-    return best.cover ? { wait: best.cover, covered: true } : best;
+    if (best.cover) return { wait: best.cover, covered: true };
+    return enabled ? { ...best, link: linkOf(hitAt(best.x, best.y)) } : best;
   }
 
   /** The browser aims input at other sites' frames by where it last drew them. */
@@ -142,9 +158,10 @@ function addActions(kit) {
       setTimeout(resolve, 200);
     });
 
-  /** A point of a child frame, in this one. @param {{ref: number, x: number, y: number}} request */
-  async function lift({ ref, x, y }) {
+  /** A point of a child frame, in this one. @param {{ref: number, x: number, y: number, link?: object}} request */
+  async function lift({ ref, x, y, link }) {
     const frame = kit.element(ref);
+    kit.refuseChallenge(frame);
     const place = () => {
       const [box, style] = [frame.getBoundingClientRect(), getComputedStyle(frame)];
       const scale = box.width / frame.offsetWidth;
@@ -155,7 +172,7 @@ function addActions(kit) {
     const at = place();
     const cover = coverAt(frame, at.x, at.y);
     if (cover) frame.scrollIntoView({ block: 'center', behavior: 'instant' });
-    return cover ? { wait: cover, covered: true } : at;
+    return cover ? { wait: cover, covered: true } : { ...at, link };
   }
 
   /** @param {number} ref */
@@ -213,7 +230,7 @@ function addActions(kit) {
     const element = controlOf(ref);
     const input = element.type === 'file' ? element : element.querySelector('input[type=file]');
     if (input && count > 1 && !input.multiple) kit.refuse('This field takes one file.');
-    return kit.report({ input: input ? kit.refOf(input) : undefined });
+    return kit.report({ input: input ? kit.refOf(input) : undefined, url: input?.form ? Reflect.get(HTMLFormElement.prototype, 'action', input.form) : origin });
   }
 
   /** @param {{ref?: number, dx: number, dy: number}} request */
@@ -238,7 +255,19 @@ function addActions(kit) {
     return { downloading: began };
   }
 
-  const viewport = () => ({ width: innerWidth, height: innerHeight });
+  /** @param {{x: number, y: number, enabled: boolean}} request */
+  const viewport = ({ x, y, enabled }) => ({ width: innerWidth, height: innerHeight, link: enabled ? linkOf(hitAt(x, y)) : undefined });
 
-  return Object.assign(kit, { find, hasText, point, lift, focus, select, fileInput, scroll, aftermath, viewport });
+  /** What the page has stored, for masking. Large values are caches, not tokens. */
+  function stored() {
+    const [VALUE_MAX, MAX_ITEMS] = [16384, 1000];
+    try {
+      const items = [localStorage, sessionStorage].flatMap((storage) => Object.entries(storage).slice(0, MAX_ITEMS));
+      return { items: items.filter(([, value]) => value.length <= VALUE_MAX).map(([name, value]) => ({ name, value })) };
+    } catch {
+      return {}; // Its origin may not have any.
+    }
+  }
+
+  return Object.assign(kit, { find, hasText, point, lift, focus, select, fileInput, scroll, aftermath, viewport, stored });
 }

@@ -22,6 +22,7 @@ static void conversation_free(Conversation *conversation)
 	for (guint i = 0; i < conversation->sessions->len; i++)
 		session_end(conversation->sessions->pdata[i], false);
 	g_ptr_array_unref(conversation->sessions);
+	warden_unref(conversation->warden);
 	g_free(conversation->id);
 	g_free(conversation);
 }
@@ -39,14 +40,15 @@ void registry_free(Registry *registry)
 	g_free(registry);
 }
 
-Conversation *conversation_enter(Registry *registry, const char *id)
+Conversation *conversation_enter(Registry *registry, const char *id, Warden *warden)
 {
 	LOCKED(&registry->lock);
 
 	for (guint i = 0; id && i < registry->conversations->len; i++) {
 		Conversation *conversation = registry->conversations->pdata[i];
 
-		if (g_strcmp0(conversation->id, id) == 0) {
+		if (g_strcmp0(conversation->id, id) == 0 &&
+		    g_str_equal(conversation->warden->terms, warden->terms)) {
 			conversation->clients++;
 			return conversation;
 		}
@@ -54,9 +56,11 @@ Conversation *conversation_enter(Registry *registry, const char *id)
 
 	Conversation *conversation = g_new(Conversation, 1);
 
-	*conversation = (Conversation){
-		.registry = registry, .id = g_strdup(id), .clients = 1, .sessions = sessions_new()
-	};
+	*conversation = (Conversation){ .registry = registry,
+		                        .id = g_strdup(id),
+		                        .warden = warden_ref(warden),
+		                        .clients = 1,
+		                        .sessions = sessions_new() };
 	g_ptr_array_add(registry->conversations, conversation);
 	return conversation;
 }
@@ -95,7 +99,8 @@ Session *conversation_add(Conversation *conversation, Workspace *workspace, gint
 	LOCKED(&conversation->registry->lock);
 
 	if (!unless_current || !conversation->current) {
-		conversation->current = session_new(conversation->registry->host, workspace, idle_ms);
+		conversation->current =
+			session_new(conversation->registry->host, conversation->warden, workspace, idle_ms);
 		conversation->current->sway.taken_over = conversation->registry->taken_over;
 		g_ptr_array_add(conversation->sessions, conversation->current);
 	}

@@ -8,6 +8,7 @@ typedef struct Registry Registry;
 typedef struct {
 	Registry *registry;
 	char *id; /* NULL for one that ends with its client */
+	Warden *warden;
 
 	/* Under the registry's lock. */
 	unsigned clients;
@@ -37,7 +38,8 @@ void registry_set_taken_over(Registry *registry, bool taken_over);
 /* Whether a session of any conversation has this tab. */
 bool registry_has_tab(Registry *registry, const char *tab);
 
-Conversation *conversation_enter(Registry *registry, const char *id);
+/* Clients whose wardens guard differently share no conversation, whatever its id. */
+Conversation *conversation_enter(Registry *registry, const char *id, Warden *warden);
 void conversation_leave(Conversation *conversation);
 
 /* Each gives a new reference. With no handle, the current session is found, or NULL. A new one becomes

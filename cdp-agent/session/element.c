@@ -108,7 +108,8 @@ static CdpCall *lift(CdpCall *call, const Frame *frame, Task *task, GError **err
 {
 	for (; call && frame->parent && !frame_result(call, "wait").data; frame = frame->parent) {
 		g_autoptr(json_object) point = jsonc_object("x", jsonc_raw(frame_result(call, "x")), "y",
-		                                            jsonc_raw(frame_result(call, "y")), NULL);
+		                                            jsonc_raw(frame_result(call, "y")), "link",
+		                                            jsonc_raw(frame_result(call, "link")), NULL);
 		g_autoptr(CdpCall) inner = call;
 
 		call = inner ? frame_call(frame->parent, task, "lift", with_ref(point, frame->owner), error)
@@ -161,17 +162,4 @@ CdpCall *element_call(Page *page, Task *task, Locator locator, const char *metho
 		break;
 	}
 	return NULL;
-}
-
-bool element_point(Page *page, Task *task, Locator locator, bool must_be_enabled, Element *element,
-                   Point *point, GError **error)
-{
-	g_autoptr(CdpCall) call = element_call(
-		page, task, locator, "point",
-		jsonc_object("enabled", json_object_new_boolean(must_be_enabled), NULL), element, error);
-
-	if (call)
-		*point = (Point){ json_number(frame_result(call, "x"), 0),
-			          json_number(frame_result(call, "y"), 0) };
-	return call != NULL;
 }

@@ -22,10 +22,7 @@ bool element_search(Page *page, Task *task, const char *method, const char *want
                     GError **error);
 
 /* Calls a method of the kit with {ref} added to `argument`, again and again while the element is missing or
- * the method says to wait. Takes `argument` over. */
+ * the method says to wait. Takes `argument` over. What `point` gives is a point of the page, whatever the
+ * frame. */
 CdpCall *element_call(Page *page, Task *task, Locator locator, const char *method, json_object *argument,
                       Element *element, GError **error);
-
-/* Scrolls the element into view, and gives the point of the page at which the mouse reaches it. */
-bool element_point(Page *page, Task *task, Locator locator, bool must_be_enabled, Element *element,
-                   Point *point, GError **error);

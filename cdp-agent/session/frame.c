@@ -3,8 +3,6 @@
 #include "cdp-agent/cdp/script.h"
 #include "cdp-agent/cdp/targets.h"
 
-#define GROUP "cdp-agent"
-
 /* A frame of another site can be frozen while the page is not. */
 #define CHILD_PATIENCE_MS 2000
 
@@ -17,7 +15,7 @@ void frame_free(Frame *frame)
 		         jsonc_object("sessionId", jsonc_string(frame->channel), NULL));
 	else if (!frame->parent)
 		cdp_post(cdp, frame->channel, "Runtime.releaseObjectGroup",
-		         jsonc_object("objectGroup", jsonc_string(GROUP), NULL));
+		         jsonc_object("objectGroup", jsonc_string(FRAME_WORLD), NULL));
 	g_array_unref(frame->refs);
 	g_free(frame->id);
 	g_free(frame->channel);
@@ -44,7 +42,8 @@ static char *object_of(const CdpCall *call, const char *member)
 static CdpCall *open_world(Frame *frame, Task *task, GError **error)
 {
 	return ask(frame, task, "Page.createIsolatedWorld",
-	           jsonc_object("frameId", jsonc_string(frame->id), "worldName", jsonc_string(GROUP), NULL),
+	           jsonc_object("frameId", jsonc_string(frame->id), "worldName", jsonc_string(FRAME_WORLD),
+	                        NULL),
 	           error);
 }
 
@@ -56,13 +55,13 @@ static bool install(Frame *frame, Task *task, GError **error)
 		return false;
 
 	/* Each script is a function that adds to the kit. */
-	g_autofree char *source =
-		g_strdup_printf("(%s)((%s)((%s)((%s)())))", script_text("actions.js"),
-	                        script_text("outline.js"), script_text("roles.js"), script_text("kit.js"));
+	g_autofree char *source = g_strdup_printf("(%s)((%s)((%s)((%s)((%s)()))))", script_text("actions.js"),
+	                                          script_text("challenge.js"), script_text("outline.js"),
+	                                          script_text("roles.js"), script_text("kit.js"));
 	g_autoptr(CdpCall) call = ask(frame, task, "Runtime.evaluate",
 	                              jsonc_object("expression", jsonc_string(source), "contextId",
 	                                           jsonc_raw(cdp_result(world, "executionContextId")),
-	                                           "objectGroup", jsonc_string(GROUP), NULL),
+	                                           "objectGroup", jsonc_string(FRAME_WORLD), NULL),
 	                              error);
 
 	frame->kit = call && !cdp_result(call, "exceptionDetails").data ? object_of(call, "result") : NULL;
@@ -251,7 +250,7 @@ static bool open_shadow(Frame *frame, Task *task, unsigned host)
 		                    jsonc_object("backendNodeId", jsonc_raw(json_get(root, "backendNodeId")),
 		                                 "executionContextId",
 		                                 jsonc_raw(cdp_result(world, "executionContextId")),
-		                                 "objectGroup", jsonc_string(GROUP), NULL),
+		                                 "objectGroup", jsonc_string(FRAME_WORLD), NULL),
 		                    NULL)
 			      : NULL;
 		g_autofree char *object = object_of(resolved, "object");

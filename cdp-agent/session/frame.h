@@ -4,6 +4,9 @@
 
 #include "cdp-agent/session/page.h"
 
+/* The name of that world, and of the group of our objects in it. */
+#define FRAME_WORLD "cdp-agent"
+
 typedef struct Frame Frame;
 
 struct Frame {

@@ -1,7 +1,8 @@
 /* What sessions need of the process that they live in. For any thread. */
 #pragma once
 
-#include "cdp-agent/cdp/cdp.h"
+#include "cdp-agent/session/warden.h"
+#include "lib/state.h"
 
 typedef struct Host Host;
 
@@ -11,7 +12,7 @@ struct Host {
 
 	/* Makes a browser context, and returns its id. With `synced` it starts logged in, and is kept in
 	 * step. */
-	char *(*open_context)(Host *host, bool synced, GError **error);
+	char *(*open_context)(Host *host, bool synced, const Warden *warden, GError **error);
 
 	/* Resumes or pauses keeping a context in step, where that is up to the sessions. Only the default
 	 * context, and those that were opened as `synced`, ever are. */
@@ -32,7 +33,14 @@ struct Host {
 
 	bool (*has_browser)(Host *host);
 
-	int panel_port; /* atomic; 0 while there is no panel */
-	bool launched;  /* the browser is ours, and has no tabs of a user's */
-	bool unseen;    /* nor can anyone see it */
+	/* Shows `read` the logins, with their lock held. `revision`, which is atomic, changes when they do.
+	 */
+	void (*read_logins)(Host *host, void (*read)(const State *logins, void *data), void *data);
+	int revision;
+
+	GUri *address;        /* of the browser's debugging port, or NULL */
+	bool confines_webrtc; /* the browser was started so that WebRTC keeps to a context's proxy */
+	int panel_port;       /* atomic; 0 while there is no panel */
+	bool launched;        /* the browser is ours, and has no tabs of a user's */
+	bool unseen;          /* nor can anyone see it */
 };

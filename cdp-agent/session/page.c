@@ -60,6 +60,30 @@ void page_guard_files(Page *page)
 	guard_files(page);
 }
 
+/* A frame of another site then waits, at its start, until it too is prepared. */
+static void await_frames(Cdp *cdp, const char *channel, bool awaiting)
+{
+	cdp_post(cdp, channel, "Target.setAutoAttach",
+	         jsonc_object("autoAttach", json_object_new_boolean(awaiting), "waitForDebuggerOnStart",
+	                      json_object_new_boolean(awaiting), "flatten", json_object_new_boolean(true),
+	                      "filter",
+	                      awaiting ? jsonc_array_of(jsonc_object("type", jsonc_string("iframe"), NULL))
+	                               : NULL,
+	                      NULL));
+}
+
+void page_prepare_channel(Page *page, const char *channel)
+{
+	if (channel == page->channel)
+		page_keep_in_front(page->cdp, channel);
+	else
+		cdp_post(page->cdp, channel, "Page.enable", NULL);
+	cdp_post(page->cdp, channel, "Runtime.enable", NULL);
+	cdp_post(page->cdp, channel, "Network.enable", network_params());
+	page->session->warden->prepare(page->session, channel);
+	await_frames(page->cdp, channel, true);
+}
+
 Page *page_new(Session *session, Span attached, bool is_popup)
 {
 	Page *page = g_atomic_rc_box_new0(Page);
@@ -68,18 +92,18 @@ Page *page_new(Session *session, Span attached, bool is_popup)
 	*page = (Page){ .session = session,
 		        .cdp = cdp_ref(session->cdp),
 		        .id = json_dup(json_get(info, "targetId")),
+		        .context = json_dup(json_get(info, "browserContextId")),
 		        .channel = json_dup(json_get(attached, "sessionId")),
 		        .untold_popup = is_popup,
 		        .frame_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+		        .frame_channels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 		        .frames = g_ptr_array_new_with_free_func((GDestroyNotify)frame_free) };
 	g_hash_table_add(page->frame_ids, g_strdup(page->id));
 	page_see_info(page, info);
 	for (guint i = 0; is_popup && i < session->pages->len; i++)
 		if (((const Page *)session->pages->pdata[i])->guards_files)
 			guard_files(page);
-	page_keep_in_front(page->cdp, page->channel);
-	cdp_post(page->cdp, page->channel, "Runtime.enable", NULL);
-	cdp_post(page->cdp, page->channel, "Network.enable", network_params());
+	page_prepare_channel(page, page->channel);
 	enable(page->cdp, page->channel, "Page.setInterceptFileChooserDialog");
 	if (session->host->unseen)
 		cdp_post(page->cdp, page->channel, "Emulation.setDeviceMetricsOverride",
@@ -96,10 +120,20 @@ void page_let_go(Page *page, bool close)
 		                                "Emulation.setFocusEmulationEnabled", "Fetch.disable",
 		                                "Runtime.disable", "Page.disable" };
 
-	if (close)
+	if (close) {
 		cdp_post(page->cdp, NULL, "Target.closeTarget",
 		         jsonc_object("targetId", jsonc_string(page->id), NULL));
-	for (size_t i = 0; !close && i < G_N_ELEMENTS(undoings); i++)
+		return;
+	}
+
+	g_autofree const char **channels =
+		(const char **)g_hash_table_get_keys_as_array(page->frame_channels, NULL);
+
+	for (const char **channel = channels; *channel; channel++)
+		page->session->warden->let_go(page->session, *channel);
+	page->session->warden->let_go(page->session, page->channel);
+	await_frames(page->cdp, page->channel, false);
+	for (size_t i = 0; i < G_N_ELEMENTS(undoings); i++)
 		cdp_post(page->cdp, page->channel, undoings[i],
 		         jsonc_object("enabled", json_object_new_boolean(false), NULL));
 }
@@ -113,6 +147,11 @@ static void page_clear(void *data)
 	g_queue_clear_full(&page->console, g_free);
 	g_queue_clear_full(&page->requests, request_free);
 	cdp_unref(page->cdp);
+	g_hash_table_unref(page->frame_channels);
+	g_free(page->document.id);
+	g_free(page->document.origin);
+	g_free(page->form_url);
+	g_free(page->context);
 	g_free(page->id);
 	g_free(page->channel);
 	g_free(page->url);
@@ -247,6 +286,8 @@ static bool has_loaded(Page *page, void *data)
 {
 	PageMark *mark = data;
 
+	if (g_atomic_int_get(&page->session->sway.held_up))
+		return false;
 	if (page->closed || page->starts == mark->starts)
 		return page->closed || deadline_passed(page->start_due);
 	if (!deadline_passed(page->start_due) ||
@@ -261,12 +302,16 @@ static bool has_loaded(Page *page, void *data)
 typedef struct {
 	const PageMark *mark;
 	Deadline begin_due, end_due;
+	bool is_held_up; /* so the wait begins anew once the user has answered */
 } DownloadWait;
 
 static bool has_downloaded(Page *page, void *data)
 {
-	const DownloadWait *wait = data;
+	DownloadWait *wait = data;
 
+	wait->is_held_up = g_atomic_int_get(&page->session->sway.held_up);
+	if (page->session->refusal || wait->is_held_up)
+		return true;
 	if (page->session->downloads->len == wait->mark->downloads)
 		return !wait->mark->expects_download || page->moves != wait->mark->moves ||
 		       deadline_passed(wait->begin_due);
@@ -275,13 +320,18 @@ static bool has_downloaded(Page *page, void *data)
 
 bool page_settle(Page *page, Task *task, PageMark *mark, GError **error)
 {
-	if (!page_wait(page, task, has_loaded, mark, error))
-		return false;
+	for (;;) {
+		if (!page_wait(page, task, has_loaded, mark, error))
+			return false;
 
-	DownloadWait wait = { mark, MIN(task->deadline, deadline_in(DOWNLOAD_BEGIN_MS)),
-		              MIN(task->deadline, deadline_in(DOWNLOAD_END_MS)) };
+		DownloadWait wait = { mark, MIN(task->deadline, deadline_in(DOWNLOAD_BEGIN_MS)),
+			              MIN(task->deadline, deadline_in(DOWNLOAD_END_MS)), false };
 
-	return page_wait(page, task, has_downloaded, &wait, error);
+		if (!page_wait(page, task, has_downloaded, &wait, error))
+			return false;
+		if (!wait.is_held_up)
+			return true;
+	}
 }
 
 static bool answers(Page *page, const char *channel, const char *method, gint64 timeout_ms)

@@ -7,6 +7,7 @@ struct Page {
 	Session *session; /* which whoever uses the page holds too */
 	Cdp *cdp;
 	char *id;
+	char *context;
 	char *channel; /* its CDP session */
 
 	/* Under the session's lock. */
@@ -21,6 +22,11 @@ struct Page {
 	char *dialog;       /* described; NULL if none is open */
 	gint64 chooser;     /* the node whose file chooser is open, or 0 */
 	GHashTable *frame_ids;
+	GHashTable *frame_channels; /* of its frames in other processes */
+	struct {
+		char *id, *origin;
+	} document;     /* the last request for its own; NULL before */
+	char *form_url; /* where a form last asked to go by GET, or NULL */
 	GQueue console, requests;
 
 	/* The page call's whose turn it is; see frame.h. */
@@ -84,7 +90,9 @@ char *page_quote_address(Span string);
 
 /* With the session's lock held. `attached` is the event's parameters. */
 Page *page_new(Session *session, Span attached, bool is_popup);
-void page_see(Page *page, const CdpEvent *event);
+void page_prepare_channel(Page *page, const char *channel);
+void page_expect_start(Page *page);               /* of a navigation that has been asked for */
+bool page_see(Page *page, const CdpEvent *event); /* returns whether it came on one of the page's channels */
 void page_see_info(Page *page, Span info);
 void page_add_notices(Page *page, unsigned index);
 void page_let_go(Page *page, bool close);

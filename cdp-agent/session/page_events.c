@@ -56,10 +56,20 @@ static bool is_own_frame(const Page *page, Span params)
 	return json_is(json_get(params, "frameId"), page->id);
 }
 
+void page_expect_start(Page *page)
+{
+	page->start_due = deadline_in(START_MS);
+}
+
 static void on_requested(Page *page, Span params)
 {
+	g_autofree char *url = json_is(json_get(params, "reason"), "formSubmissionGet")
+	                               ? json_dup(json_get(params, "url"))
+	                               : NULL;
+
+	replace(&page->form_url, url ? g_strndup(url, strcspn(url, "#")) : NULL);
 	if (is_own_frame(page, params) && json_is(json_get(params, "disposition"), "currentTab"))
-		page->start_due = deadline_in(START_MS);
+		page_expect_start(page);
 }
 
 static void on_started(Page *page, Span params)
@@ -143,6 +153,43 @@ static void on_crashed(Page *page, Span params)
 	page->loading = false;
 }
 
+static void on_frame_attached(Page *page, Span params)
+{
+	char *channel = json_dup(json_get(params, "sessionId")),
+	     *id = json_dup(json_get(json_get(params, "targetInfo"), "targetId"));
+
+	if (id)
+		g_hash_table_add(page->frame_ids, id);
+	if (!channel)
+		return;
+	g_hash_table_add(page->frame_channels, channel);
+	page_prepare_channel(page, channel);
+	cdp_post(page->cdp, channel, "Runtime.runIfWaitingForDebugger", NULL);
+}
+
+static void on_frame_detached(Page *page, Span params)
+{
+	g_autofree char *channel = json_dup(json_get(params, "sessionId"));
+
+	if (channel)
+		g_hash_table_remove(page->frame_channels, channel);
+}
+
+/* This is told before the request is held up, which a frame's own announcement need not be. */
+static void on_document(Page *page, Span params)
+{
+	if (!json_is(json_get(params, "type"), "Document"))
+		return;
+	on_frame(page, params);
+	if (!is_own_frame(page, params))
+		return;
+
+	g_autofree char *url = json_dup(json_get(json_get(params, "request"), "url"));
+
+	replace(&page->document.id, json_dup(json_get(params, "requestId")));
+	replace(&page->document.origin, host_origin_of_url(url));
+}
+
 static void keep(GQueue *lines, void *line, GDestroyNotify free_line)
 {
 	g_queue_push_tail(lines, line);
@@ -160,6 +207,15 @@ static char *describe_value(Span object)
 	                  MESSAGE_MAX_BYTES);
 }
 
+/* A site may log each key that the user presses. */
+static void keep_message(Page *page, char *line)
+{
+	if (g_atomic_int_get(&page->session->sway.taken_over))
+		g_free(line);
+	else
+		keep(&page->console, line, g_free);
+}
+
 static void on_console(Page *page, Span params)
 {
 	g_autofree char *type = page_quote(json_get(params, "type"), TITLE_MAX_BYTES);
@@ -172,14 +228,14 @@ static void on_console(Page *page, Span params)
 		if (line->len < MESSAGE_MAX_BYTES)
 			g_string_append_printf(line, " %s", text);
 	}
-	keep(&page->console, g_string_free(line, FALSE), g_free);
+	keep_message(page, g_string_free(line, FALSE));
 }
 
 static void on_exception(Page *page, Span params)
 {
 	g_autofree char *text = describe_value(json_get(json_get(params, "exceptionDetails"), "exception"));
 
-	keep(&page->console, g_strconcat("[exception] ", text, NULL), g_free);
+	keep_message(page, g_strconcat("[exception] ", text, NULL));
 }
 
 void request_free(void *request)
@@ -244,35 +300,45 @@ static void on_file(Page *page, Span params)
 	                      allowed ? NULL : jsonc_string("AccessDenied"), NULL));
 }
 
-void page_see(Page *page, const CdpEvent *event)
+bool page_see(Page *page, const CdpEvent *event)
 {
 	static const struct {
 		const char *method;
 		void (*see)(Page *page, Span params);
+		bool in_frames; /* on their channels too */
 	} handlers[] = {
-		{ "Network.requestWillBeSent", on_request },
-		{ "Network.responseReceived", on_response },
-		{ "Network.loadingFailed", on_failure },
-		{ "Page.frameRequestedNavigation", on_requested },
-		{ "Page.frameStartedLoading", on_started },
-		{ "Page.frameStartedNavigating", on_started },
-		{ "Page.frameStoppedLoading", on_stopped },
-		{ "Page.domContentEventFired", on_content },
-		{ "Page.frameAttached", on_frame },
-		{ "Page.frameNavigated", on_navigated },
-		{ "Page.navigatedWithinDocument", on_moved },
-		{ "Page.javascriptDialogOpening", on_dialog },
-		{ "Page.javascriptDialogClosed", on_dialog_closed },
-		{ "Page.fileChooserOpened", on_chooser },
-		{ "Inspector.targetCrashed", on_crashed },
-		{ "Runtime.consoleAPICalled", on_console },
-		{ "Runtime.exceptionThrown", on_exception },
-		{ "Fetch.requestPaused", on_file },
+		{ "Network.requestWillBeSent", on_document, true },
+		{ "Network.requestWillBeSent", on_request, false },
+		{ "Network.responseReceived", on_response, false },
+		{ "Network.loadingFailed", on_failure, false },
+		{ "Page.frameRequestedNavigation", on_requested, true },
+		{ "Page.frameStartedLoading", on_started, false },
+		{ "Page.frameStartedNavigating", on_started, false },
+		{ "Page.frameStoppedLoading", on_stopped, false },
+		{ "Page.domContentEventFired", on_content, false },
+		{ "Page.frameAttached", on_frame, true },
+		{ "Page.frameNavigated", on_navigated, false },
+		{ "Page.navigatedWithinDocument", on_moved, false },
+		{ "Page.javascriptDialogOpening", on_dialog, false },
+		{ "Page.javascriptDialogClosed", on_dialog_closed, false },
+		{ "Page.fileChooserOpened", on_chooser, false },
+		{ "Inspector.targetCrashed", on_crashed, false },
+		{ "Runtime.consoleAPICalled", on_console, false },
+		{ "Runtime.exceptionThrown", on_exception, false },
+		{ "Target.attachedToTarget", on_frame_attached, true },
+		{ "Target.detachedFromTarget", on_frame_detached, true },
+		{ "Fetch.requestPaused", on_file, false },
 	};
+	bool is_own = json_is(event->session, page->channel);
+	g_autofree char *channel =
+		is_own || !g_hash_table_size(page->frame_channels) ? NULL : json_dup(event->session);
 
+	if (!is_own && !(channel && g_hash_table_contains(page->frame_channels, channel)))
+		return false;
 	for (size_t i = 0; i < G_N_ELEMENTS(handlers); i++)
-		if (json_is(event->method, handlers[i].method))
+		if ((is_own || handlers[i].in_frames) && json_is(event->method, handlers[i].method))
 			handlers[i].see(page, event->params);
+	return true;
 }
 
 void page_add_notices(Page *page, unsigned index)

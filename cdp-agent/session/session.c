@@ -9,7 +9,7 @@
 #define HANDLE_BYTES 12
 #define MAX_NOTICES 20
 
-Session *session_new(Host *host, Workspace *workspace, gint64 idle_ms)
+Session *session_new(Host *host, Warden *warden, Workspace *workspace, gint64 idle_ms)
 {
 	Session *session = g_atomic_rc_box_new0(Session);
 	guchar secret[HANDLE_BYTES];
@@ -18,6 +18,8 @@ Session *session_new(Host *host, Workspace *workspace, gint64 idle_ms)
 	session->handle =
 		sodium_bin2hex(g_malloc(sizeof secret * 2 + 1), sizeof secret * 2 + 1, secret, sizeof secret);
 	session->host = host;
+	session->warden = warden_ref(warden);
+	session->expected = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	session->workspace = workspace_ref(workspace);
 	session->idle_ms = idle_ms;
 	session->idle_at = deadline_in(idle_ms);
@@ -37,6 +39,10 @@ static void session_clear(void *data)
 	g_ptr_array_unref(session->downloads);
 	g_ptr_array_unref(session->notices);
 	workspace_unref(session->workspace);
+	warden_unref(session->warden);
+	g_hash_table_unref(session->expected);
+	g_free(session->refusal);
+	g_free(session->pass);
 	g_free(session->wanted_tab);
 	g_free(session->handle);
 	g_free(session->name);
@@ -71,6 +77,18 @@ bool session_await_turn(Session *session, Task *task, GError **error)
 	return false;
 }
 
+bool session_await_answers(Session *session, Task *task, GError **error)
+{
+	LOCKED(&session->lock);
+
+	while (g_atomic_int_get(&session->sway.held_up)) {
+		if (!task_check(task, error))
+			return false;
+		g_cond_wait_until(&session->changed, &session->lock, task_glance(task));
+	}
+	return true;
+}
+
 void session_leave(Session *session, Task *task)
 {
 	LOCKED(&session->lock);
@@ -89,6 +107,23 @@ void session_notice(Session *session, const char *format, ...)
 	va_start(args, format);
 	g_ptr_array_add(session->notices, g_strdup_vprintf(format, args));
 	va_end(args);
+}
+
+void session_refuse(Session *session, const char *format, ...)
+{
+	va_list args;
+
+	g_free(session->refusal);
+	va_start(args, format);
+	session->refusal = g_strdup_vprintf(format, args);
+	va_end(args);
+}
+
+char *session_take_refusal(Session *session)
+{
+	LOCKED(&session->lock);
+
+	return g_steal_pointer(&session->refusal);
 }
 
 void session_take_notices(Session *session, GString *reply)
@@ -133,6 +168,14 @@ Page *session_find_page(const Session *session, const char *id)
 	return NULL;
 }
 
+Page *session_page_of_frame(const Session *session, const char *frame)
+{
+	for (guint i = 0; frame && i < session->pages->len; i++)
+		if (g_hash_table_contains(((const Page *)session->pages->pdata[i])->frame_ids, frame))
+			return session->pages->pdata[i];
+	return NULL;
+}
+
 static Page *current_page(Session *session)
 {
 	LOCKED(&session->lock);
@@ -161,20 +204,22 @@ bool session_has_tab(Session *session, const char *tab)
 	return session_find_page(session, tab) != NULL;
 }
 
-/* The connection attaches to every tab as it appears. Ours are those in our contexts, and their popups. */
-static void on_attached(Session *session, Span params)
+static bool is_popup(const Session *session, Span info)
 {
-	Span info = json_get(params, "targetInfo");
-	g_autofree char *id = json_dup(json_get(info, "targetId")),
-			*opener = json_dup(json_get(info, "openerId"));
-	bool is_popup = session_find_page(session, opener),
-	     ours = is_popup || g_strcmp0(id, session->wanted_tab) == 0;
+	g_autofree char *opener = json_dup(json_get(info, "openerId"));
+
+	return session_find_page(session, opener) != NULL;
+}
+
+/* The connection attaches to every tab as it appears. Ours are those in our contexts, and their popups. */
+static bool is_new_tab(const Session *session, const char *id, Span info)
+{
+	bool ours = is_popup(session, info) || g_strcmp0(id, session->wanted_tab) == 0;
 
 	for (guint i = session->borrowed; i < session->contexts->len; i++)
 		ours |= json_is(json_get(info, "browserContextId"), session->contexts->pdata[i]);
-	if (id && ours && json_is(json_get(info, "type"), "page") && !json_get(info, "subtype").data &&
-	    !session_find_page(session, id))
-		g_ptr_array_add(session->pages, page_new(session, params, is_popup));
+	return id && ours && json_is(json_get(info, "type"), "page") && !json_get(info, "subtype").data &&
+	       !session_find_page(session, id);
 }
 
 static void on_browser_event(Session *session, const CdpEvent *event)
@@ -183,8 +228,11 @@ static void on_browser_event(Session *session, const CdpEvent *event)
 	g_autofree char *id = json_dup(json_get(info.data ? info : event->params, "targetId"));
 	Page *page = session_find_page(session, id);
 
-	if (json_is(event->method, "Target.attachedToTarget")) {
-		on_attached(session, event->params);
+	if (json_is(event->method, "Target.targetCreated") && is_new_tab(session, id, info)) {
+		g_hash_table_add(session->expected, g_steal_pointer(&id));
+	} else if (json_is(event->method, "Target.attachedToTarget") && is_new_tab(session, id, info)) {
+		g_hash_table_remove(session->expected, id);
+		g_ptr_array_add(session->pages, page_new(session, event->params, is_popup(session, info)));
 	} else if (page && json_is(event->method, "Target.targetInfoChanged")) {
 		page_see_info(page, info);
 	} else if (page && json_is(event->method, "Target.targetDestroyed")) {
@@ -200,6 +248,7 @@ static void on_event(const CdpEvent *event, void *data)
 {
 	Session *session = data;
 	LOCKED(&session->lock);
+	Page *page = NULL;
 
 	if (!event->method.data && session->pages->len)
 		session_notice(session, "The browser ended, and this session's pages with it. The next page "
@@ -208,9 +257,9 @@ static void on_event(const CdpEvent *event, void *data)
 		session_forget_page(session, session->pages->pdata[0]);
 	if (event->method.data && !event->session.data)
 		on_browser_event(session, event);
-	for (guint i = 0; event->session.data && i < session->pages->len; i++)
-		if (json_is(event->session, ((const Page *)session->pages->pdata[i])->channel))
-			page_see(session->pages->pdata[i], event);
+	for (guint i = 0; event->session.data && !page && i < session->pages->len; i++)
+		page = page_see(session->pages->pdata[i], event) ? session->pages->pdata[i] : NULL;
+	session->warden->see(session, page, event);
 	g_cond_broadcast(&session->changed);
 }
 
@@ -221,6 +270,13 @@ static void hang_up(Session *session)
 		return;
 	cdp_unlisten(session->cdp, session);
 	on_event(&(CdpEvent){ 0 }, session);
+
+	LOCKED(&session->lock);
+
+	if (session->screen)
+		cdp_post(session->cdp, NULL, "Target.detachFromTarget",
+		         jsonc_object("sessionId", jsonc_string(session->screen), NULL));
+	g_clear_pointer(&session->screen, g_free);
 	g_clear_pointer(&session->cdp, cdp_unref);
 	g_ptr_array_set_size(session->contexts, 0);
 	session->borrowed = false;
@@ -234,10 +290,19 @@ static bool connect_session(Session *session, GError **error)
 	if (session->cdp && cdp_is_open(session->cdp))
 		return true;
 	hang_up(session);
-	session->cdp = session->host->connect(session->host, error);
-	if (session->cdp)
-		cdp_listen(session->cdp, on_event, session);
-	return session->cdp != NULL;
+
+	Cdp *cdp = session->host->connect(session->host, error);
+
+	if (!cdp)
+		return false;
+	g_mutex_lock(&session->lock);
+	session->cdp = cdp;
+	g_mutex_unlock(&session->lock);
+	cdp_listen(cdp, on_event, session);
+	if (session->warden->connect(session, error))
+		return true;
+	hang_up(session);
+	return false;
 }
 
 static void add_context(Session *session, char *context)
@@ -251,7 +316,7 @@ static void add_context(Session *session, char *context)
 
 static bool open_context(Session *session, bool synced, GError **error)
 {
-	char *context = session->host->open_context(session->host, synced, error);
+	char *context = session->host->open_context(session->host, synced, session->warden, error);
 
 	if (context)
 		add_context(session, context);
@@ -336,7 +401,12 @@ void session_end(Session *session, bool close)
 	LOCKED(&session->opening);
 	Host *host = session->host;
 
+	g_mutex_lock(&session->lock);
 	g_atomic_int_set(&session->sway.ended, true);
+	while (g_atomic_int_get(&session->sway.held_up))
+		g_cond_wait(&session->changed, &session->lock);
+	g_mutex_unlock(&session->lock);
+	downloads_end(session);
 	if (!session->cdp || !cdp_is_open(session->cdp)) {
 		hang_up(session);
 		return;

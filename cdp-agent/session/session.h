@@ -7,10 +7,9 @@
 #include "cdp-agent/session/workspace.h"
 #include "common/lock.h"
 
-typedef struct Page Page;
-
-typedef struct {
+struct Session {
 	Host *host;
+	Warden *warden;
 	Workspace *workspace;
 	char *handle;
 	gint64 idle_ms;
@@ -27,20 +26,28 @@ typedef struct {
 	char *wanted_tab;    /* the user's tab that is being attached */
 	GPtrArray *pages;
 	Page *current;
+	GHashTable *expected; /* the ids of its tabs that are too new to be pages */
 	GPtrArray *downloads;
 	GPtrArray *notices; /* lines for the next reply */
-	GQueue turns;       /* the Tasks of the page calls, in order */
+	char *refusal; /* what a guard has stopped, for the page call that is under way or the next; or NULL
+	                */
+	GQueue turns;  /* the Tasks of the page calls, in order */
 	Deadline idle_at;
-	bool borrowed;  /* its first context has tabs that are not the session's */
-	bool stirred;   /* a page may have got a new token since the last checkpoint that was waited for */
-	bool must_look; /* see holder.h */
+	bool borrowed; /* its first context has tabs that are not the session's */
+	bool stirred;  /* a page may have got a new token since the last checkpoint that was waited for */
+
+	/* The guards'. */
+	bool must_look;
+	char *screen; /* a channel to the whole browser, which ends with the connection; or NULL */
+	char *pass;
+	Deadline pass_due;
 
 	Sway sway;
 
 	unsigned refs_given; /* the page call's whose turn it is */
-} Session;
+};
 
-Session *session_new(Host *host, Workspace *workspace, gint64 idle_ms);
+Session *session_new(Host *host, Warden *warden, Workspace *workspace, gint64 idle_ms);
 Session *session_ref(Session *session);
 void session_unref(Session *session);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Session, session_unref)
@@ -49,6 +56,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Session, session_unref)
 void session_join(Session *session, Task *task);
 bool session_await_turn(Session *session, Task *task, GError **error);
 void session_leave(Session *session, Task *task);
+
+/* Waits until the user has answered what the session's pages have raised. */
+bool session_await_answers(Session *session, Task *task, GError **error);
+
+/* As a new string, or NULL. */
+char *session_take_refusal(Session *session);
 
 /* Each gives a new reference to a page, which is then the current one. */
 Page *session_page(Session *session, Task *task, GError **error);
@@ -60,6 +73,8 @@ Page *session_find_page(const Session *session, const char *id);
 void session_make_current(Session *session, Page *page);
 void session_forget_page(Session *session, Page *page);
 void session_notice(Session *session, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void session_refuse(Session *session, const char *format, ...) G_GNUC_PRINTF(2, 3);
+Page *session_page_of_frame(const Session *session, const char *frame);
 
 /* Appends what has happened since the last reply. */
 void session_take_notices(Session *session, GString *reply);

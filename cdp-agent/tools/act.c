@@ -1,6 +1,9 @@
 #include "cdp-agent/tools/handlers.h"
 
 #include "cdp-agent/cdp/script.h"
+#include "cdp-agent/guard/address.h"
+#include "cdp-agent/guard/approvals.h"
+#include "cdp-agent/guard/fields.h"
 #include "cdp-agent/session/input.h"
 
 #define CHOOSER_MS 2000
@@ -15,34 +18,71 @@ static bool settle(ToolCall *call, Frame *frame, PageMark *mark, GError **error)
 	return page_settle(call->page, &call->task, mark, error);
 }
 
-static bool find_point(ToolCall *call, bool must_be_enabled, Frame **frame, Point *point, GError **error)
+static CdpCall *aim_at_point(ToolCall *call, json_object *request, Frame **frame, Point *point,
+                             GError **error)
 {
-	Locator locator = arg_locator(call);
-	Element element = { 0 };
+	g_autoptr(json_object) owned = request;
 
-	if (locator.selector || locator.ref) {
-		bool found = element_point(call->page, &call->task, locator, must_be_enabled, &element, point,
-		                           error);
-
-		*frame = element.frame;
-		return found;
-	}
 	*frame = frame_of_page(call->page, &call->task, error);
 	*point = (Point){ arg_number(call, "x", -1), arg_number(call, "y", -1) };
+	json_object_object_add(owned, "x", json_object_new_double(point->x));
+	json_object_object_add(owned, "y", json_object_new_double(point->y));
 
 	g_autoptr(CdpCall) viewport =
-		*frame ? frame_call(*frame, &call->task, "viewport", NULL, error) : NULL;
+		*frame ? frame_call(*frame, &call->task, "viewport", g_steal_pointer(&owned), error) : NULL;
 
 	if (!viewport)
-		return false;
+		return NULL;
 
 	double width = json_number(frame_result(viewport, "width"), 0),
 	       height = json_number(frame_result(viewport, "height"), 0);
 
-	return (point->x >= 0 && point->x < width && point->y >= 0 && point->y < height) ||
-	       task_fail(error,
-	                 "`x` and `y` must be inside the viewport, which is %.0f by %.0f. Scroll first.",
-	                 width, height);
+	if (point->x >= 0 && point->x < width && point->y >= 0 && point->y < height)
+		return g_steal_pointer(&viewport);
+	task_fail(error, "`x` and `y` must be inside the viewport, which is %.0f by %.0f. Scroll first.",
+	          width, height);
+	return NULL;
+}
+
+/* Before a click on it. */
+static bool check_link(ToolCall *call, Span link, GError **error)
+{
+	g_autofree char *url = json_dup(json_get(link, "url"));
+	Span file = json_get(link, "file");
+
+	if (!url || !address_check_host(caller_sentry(call->caller), url, error))
+		return !url;
+	if (!file.data || call->session->warden->approvals[DEED_DOWNLOAD] == APPROVAL_ALLOW)
+		return true;
+
+	g_autoptr(json_object) names = jsonc_array_of(jsonc_raw(file));
+
+	if (!approvals_ask(call->session, &call->task,
+	                   (Plea){ DEED_DOWNLOAD, url, fields_of_list(jsonc_span(names)) }, error))
+		return false;
+
+	LOCKED(&call->session->lock);
+
+	approvals_give_pass(call->session, DEED_DOWNLOAD, url);
+	return true;
+}
+
+static bool find_point(ToolCall *call, bool for_click, Frame **frame, Point *point, GError **error)
+{
+	Locator locator = arg_locator(call);
+	json_object *request = jsonc_object("enabled", json_object_new_boolean(for_click), NULL);
+	Element element = { 0 };
+	g_autoptr(CdpCall) aimed =
+		locator.selector || locator.ref
+			? element_call(call->page, &call->task, locator, "point", request, &element, error)
+			: aim_at_point(call, request, frame, point, error);
+
+	if (aimed && element.frame) {
+		*frame = element.frame;
+		*point = (Point){ json_number(frame_result(aimed, "x"), 0),
+			          json_number(frame_result(aimed, "y"), 0) };
+	}
+	return aimed && check_link(call, frame_result(aimed, "link"), error);
 }
 
 static bool click(ToolCall *call, GError **error)
@@ -182,8 +222,12 @@ bool tool_upload(ToolCall *call, GError **error)
 	unsigned input = field ? (unsigned)json_number(frame_result(field, "input"), 0) : 0;
 	g_autofree char *channel =
 		field ? g_strdup(input ? element.frame->channel : call->page->channel) : NULL;
+	g_autofree char *url = field ? json_dup(frame_result(field, "url")) : NULL;
 
-	if (!field || !name_field(call, &element, input, params, error))
+	if (!field ||
+	    !approvals_ask(call->session, &call->task,
+	                   (Plea){ DEED_UPLOAD, url, fields_of_list(arg_json(call, "paths")) }, error) ||
+	    !name_field(call, &element, input, params, error))
 		return false;
 
 	g_autoptr(CdpCall) set = page_await(
@@ -296,7 +340,7 @@ static void show_value(GString *text, Span object)
 		g_utf8_make_valid(value.len ? value.data : "", (gssize)MIN(value.len, TEXT_MAX_BYTES));
 
 	g_string_printf(text, "%s%s", valid,
-	                value.len > TEXT_MAX_BYTES ? "\n(Cut off here. Return less.)" : "");
+	                value.len > TEXT_MAX_BYTES ? "…\n(Cut off here. Return less.)" : "");
 }
 
 bool tool_evaluate(ToolCall *call, GError **error)

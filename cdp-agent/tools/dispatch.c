@@ -1,6 +1,7 @@
 #include "cdp-agent/tools/dispatch.h"
 
 #include "cdp-agent/guard/address.h"
+#include "cdp-agent/guard/challenge.h"
 #include "cdp-agent/guard/consent.h"
 #include "cdp-agent/guard/holder.h"
 
@@ -53,6 +54,16 @@ static bool guard_acceptance(ToolCall *call, GError **error)
 	return !call->refusal;
 }
 
+static bool guard_policy(ToolCall *call, GError **error)
+{
+	const char *const *denied = (const char *const *)call->caller->denied;
+
+	return !denied || !(g_strv_contains(denied, "all") || g_strv_contains(denied, call->tool->name)) ||
+	       task_fail(error,
+	                 "%s is denied here by policy (--deny). Do not try another way; tell the user.",
+	                 call->tool->name);
+}
+
 static bool uses_pages(const ToolCall *call)
 {
 	return call->tool->needs != NEEDS_NOTHING && !call->tool->while_held;
@@ -70,7 +81,7 @@ static bool guard_holder(ToolCall *call, GError **error)
 static bool guard_address(ToolCall *call, GError **error)
 {
 	const char *url = g_str_equal(call->tool->name, "browser_wait") ? NULL : arg_text(call, "url");
-	g_autofree char *checked = url ? address_check(call->caller->workspace, url, error) : NULL;
+	g_autofree char *checked = url ? address_check(call->caller, url, error) : NULL;
 
 	return !url || checked;
 }
@@ -78,6 +89,25 @@ static bool guard_address(ToolCall *call, GError **error)
 static bool await_turn(ToolCall *call, GError **error)
 {
 	return !takes_turns(call) || session_await_turn(call->session, &call->task, error);
+}
+
+/* What a guard has stopped since the last call is no failure of this one, nor is a yes from then meant for
+ * it. */
+static bool await_answers(ToolCall *call, GError **error)
+{
+	Session *session = call->session;
+
+	if (!uses_pages(call) || !session_await_answers(session, &call->task, error))
+		return !uses_pages(call);
+
+	g_autofree char *refusal = session_take_refusal(session);
+	LOCKED(&session->lock);
+
+	if (refusal)
+		session_notice(session, "%s", refusal);
+	if (!call->tool->read_only)
+		g_clear_pointer(&session->pass, g_free);
+	return true;
 }
 
 static bool guard_look(ToolCall *call, GError **error)
@@ -108,13 +138,13 @@ static bool guard_page(ToolCall *call, GError **error)
 	if (call->page->dialog)
 		return task_fail(error, "A dialog is open: %s. Answer it with browser_dialog.",
 		                 call->page->dialog);
-	return address_check_landing(call->caller->workspace, call->page->url, error);
+	return address_check_landing(call->caller, call->page->url, error);
 }
 
-static bool (*const guards[])(ToolCall *call, GError **error) = { guard_consent, guard_acceptance,
-	                                                          guard_holder,  guard_address,
-	                                                          await_turn,    guard_look,
-	                                                          take_page,     guard_page };
+static bool (*const guards[])(ToolCall *call, GError **error) = {
+	guard_consent, guard_acceptance, guard_policy, guard_holder, guard_address,
+	await_turn,    await_answers,    guard_look,   take_page,    guard_page
+};
 
 /* A new token must be stored before the reply, since another run's turn may follow. A click that made no
  * request got none. */
@@ -133,6 +163,43 @@ static void checkpoint(ToolCall *call)
 	call->owes_checkpoint = !must_wait;
 }
 
+/* Where the page is now, and what it shows. A tool that only reads tells of it in a notice. */
+static bool guard_landing(ToolCall *call, const PageMark *before, GError **error)
+{
+	g_mutex_lock(&call->session->lock);
+
+	bool has_moved = call->page->moves != before->moves && !call->page->closed;
+	bool may_stay = !has_moved || address_check_landing(call->caller, call->page->url, error);
+
+	g_mutex_unlock(&call->session->lock);
+	return may_stay &&
+	       (!(has_moved || call->tool->looks) || challenge_check(call->page, &call->task, error));
+}
+
+/* Replaces the failure if a guard is its cause. */
+static void guard_outcome(ToolCall *call, const PageMark *before, GError **failure)
+{
+	g_autoptr(GError) trouble = NULL;
+
+	if (!*failure)
+		session_await_answers(call->session, &call->task, failure);
+
+	g_autofree char *refusal = session_take_refusal(call->session);
+
+	if (refusal)
+		task_fail(&trouble, "%s", refusal);
+	else if (!*failure)
+		guard_landing(call, before, &trouble);
+	if (trouble && call->tool->read_only) {
+		LOCKED(&call->session->lock);
+
+		session_notice(call->session, "%s", trouble->message);
+	} else if (trouble) {
+		g_clear_error(failure);
+		*failure = g_steal_pointer(&trouble);
+	}
+}
+
 static bool carry_out(ToolCall *call, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
@@ -140,7 +207,12 @@ static bool carry_out(ToolCall *call, GError **error)
 	for (size_t i = 0; i < G_N_ELEMENTS(guards); i++)
 		if (!guards[i](call, error))
 			return false;
+
+	PageMark before = call->page ? page_mark(call->page) : (PageMark){ 0 };
+
 	call->tool->run(call, &failure);
+	if (call->page && uses_pages(call))
+		guard_outcome(call, &before, &failure);
 	if (call->page && takes_turns(call) && g_error_matches(failure, TASK_ERROR, TASK_ERROR_GAVE_UP))
 		page_recover(call->page);
 	if (call->page && !call->tool->read_only)
@@ -179,10 +251,17 @@ json_object *dispatch_run(ToolCall *call)
 
 	if (!carry_out(call, &error))
 		g_string_assign(call->text, error->message);
+
+	/* Input says little of its own, and must be quick. */
+	bool may_read_page = call->page && takes_turns(call) && !call->tool->is_input &&
+	                     !g_error_matches(error, TASK_ERROR, TASK_ERROR_GAVE_UP);
+
 	if (call->session) {
 		/* No one reads the reply to a call that was cancelled. */
 		if (!g_atomic_int_get(&call->task.cancelled))
 			session_take_notices(call->session, call->text);
+		if (may_read_page)
+			mask_read_page(caller_sentry(call->caller)->mask, call->page, call->text);
 		session_leave(call->session, &call->task);
 	}
 
@@ -194,6 +273,7 @@ json_object *dispatch_run(ToolCall *call)
 		                       "\nNot saved: new logins wait in the work folder, because %s. Tell "
 		                       "the user if this goes on.",
 		                       trouble);
+	tool_mask(call, call->text);
 	return result_of(call, error != NULL);
 }
 

@@ -153,6 +153,8 @@ static void consider_tab(ToolCall *call, const char *id, const char *context, Sp
 
 static bool attach_tab(ToolCall *call, GError **error)
 {
+	if (!sentry_check_borrowing(caller_sentry(call->caller), error))
+		return false;
 	if (json_is(arg_json(call, "action"), "attach") && !arg_json(call, "tab").data)
 		return task_fail(error, "attach needs `tab`, an id from user_tabs.");
 	if (!visit_user_tabs(call, consider_tab, error))

@@ -8,7 +8,7 @@
 /* For a move in history to begin. */
 #define START_MS 1000
 
-static bool tell_place(ToolCall *call, GError **error)
+static bool tell_place(ToolCall *call)
 {
 	Page *page = call->page;
 
@@ -28,7 +28,7 @@ static bool tell_place(ToolCall *call, GError **error)
 		g_string_append_printf(call->text, "Status: %d\n", page->status);
 	g_string_append_printf(call->text, "Title: %s", title);
 	page->told_moves = page->moves;
-	return address_check_landing(call->caller->workspace, page->url, error);
+	return true;
 }
 
 static PageMark begin(ToolCall *call)
@@ -61,7 +61,7 @@ static bool arrive(ToolCall *call, PageMark *mark, GError **error)
 
 bool navigate_to(ToolCall *call, const char *typed, GError **error)
 {
-	g_autofree char *url = address_check(call->caller->workspace, typed, error);
+	g_autofree char *url = address_check(call->caller, typed, error);
 
 	if (!url)
 		return false;
@@ -82,7 +82,7 @@ bool navigate_to(ToolCall *call, const char *typed, GError **error)
 	    !g_str_equal(failure, "net::ERR_HTTP_RESPONSE_CODE_FAILURE"))
 		return task_fail(error, "The page did not load: %s. Check the address, or try again later.",
 		                 failure);
-	return tell_place(call, error);
+	return tell_place(call);
 }
 
 static bool step_in_history(ToolCall *call, int step, GError **error)
@@ -92,7 +92,7 @@ static bool step_in_history(ToolCall *call, int step, GError **error)
 	Span entry = history ? page_history_entry(history, step, error) : SPAN_NONE;
 	g_autofree char *url = json_dup(json_get(entry, "url"));
 
-	return entry.data && address_check_landing(call->caller->workspace, url ? url : "", error) &&
+	return entry.data && address_check_landing(call->caller, url ? url : "", error) &&
 	       page_do(call->page, &call->task, "Page.navigateToHistoryEntry",
 	               jsonc_object("entryId", jsonc_raw(json_get(entry, "id")), NULL), error);
 }
@@ -109,7 +109,7 @@ bool tool_navigate(ToolCall *call, GError **error)
 	return (g_str_equal(history, "reload")
 	                ? page_do(call->page, &call->task, "Page.reload", NULL, error)
 	                : step_in_history(call, g_str_equal(history, "back") ? -1 : 1, error)) &&
-	       arrive(call, &mark, error) && tell_place(call, error);
+	       arrive(call, &mark, error) && tell_place(call);
 }
 
 static bool is_at(Page *page, void *part)

@@ -43,7 +43,7 @@ static bool add_child(Outline *outline, Frame *parent, const char *marker, unsig
 		g_autoptr(CdpCall) call = frame ? read_frame(outline, frame, indent, NULL) : NULL;
 		g_autofree char *url = call ? json_dup(frame_result(call, "url")) : NULL;
 
-		if (url && address_check_landing(outline->call->caller->workspace, url, NULL))
+		if (url && address_check_landing(outline->call->caller, url, NULL))
 			return add_lines(outline, frame, call, depth + 1, error);
 		if (!frame || frame->kit)
 			break;

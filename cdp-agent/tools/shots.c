@@ -146,6 +146,15 @@ bool tool_screenshot(ToolCall *call, GError **error)
 	return true;
 }
 
+static json_object *masked(const ToolCall *call, Span string)
+{
+	g_autofree char *line = page_quote(string, TEXT_MAX_BYTES);
+	g_autoptr(GString) text = g_string_new(line);
+
+	tool_mask(call, text);
+	return jsonc_string(text->str);
+}
+
 static json_object *live_facts(ToolCall *call)
 {
 	g_autoptr(CdpCall) target = page_call(call->page, &call->task, "Target.getTargetInfo", NULL, NULL);
@@ -154,8 +163,8 @@ static json_object *live_facts(ToolCall *call)
 	Span info = target ? cdp_result(target, "targetInfo") : SPAN_NONE;
 
 	return jsonc_object(
-		"url", jsonc_raw(json_get(info, "url")), "title", jsonc_raw(json_get(info, "title")), "time",
-		jsonc_string(time), "holder",
+		"url", masked(call, json_get(info, "url")), "title", masked(call, json_get(info, "title")),
+		"time", jsonc_string(time), "holder",
 		jsonc_string(holder_names[holder_of(call->caller->conversation->registry, call->session)]),
 		NULL);
 }

@@ -144,6 +144,11 @@ bool tool_check_holder(const ToolCall *call, GError **error)
 	       task_fail(error, TASK_TAKEN_OVER);
 }
 
+void tool_mask(const ToolCall *call, GString *text)
+{
+	mask_apply(caller_sentry(call->caller)->mask, call->caller->secrets, text);
+}
+
 void tool_catch_up(const ToolCall *call)
 {
 	call->caller->host->catch_up(call->caller->host, call->ticket);

@@ -81,6 +81,7 @@ bool tool_check_arguments(const Tool *tool, Span arguments, GError **error);
 /* Fails while the user has taken over the call's session, if it has one. */
 bool tool_check_holder(const ToolCall *call, GError **error);
 
+void tool_mask(const ToolCall *call, GString *text);
 void tool_catch_up(const ToolCall *call);
 
 /* An argument. One that was not given is absent, NULL, `otherwise` or false. Text lasts as long as the call.

@@ -68,11 +68,13 @@ export class Chromium {
   #exited;
   #client;
   #session;
+  #flags = [];
   #home = scratchDir();
 
-  /** With `attach` false, Playwright stays away until `attach()` is called. */
-  static async start({ attach = true } = {}) {
+  /** With `attach` false, Playwright stays away until `attach()` is called. `flags` are added to the usual. */
+  static async start({ attach = true, flags = [] } = {}) {
     const browser = new Chromium();
+    browser.#flags = flags;
     await browser.launch({ attach });
     return browser;
   }
@@ -90,6 +92,7 @@ export class Chromium {
     const args = [
       '--headless',
       ...FLAGS,
+      ...this.#flags,
       `--remote-debugging-port=${this.port ?? 0}`,
       `--user-data-dir=${this.profileDir}`,
     ];

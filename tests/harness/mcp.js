@@ -67,7 +67,8 @@ export class Mcp {
 
   /**
    * `api` is the user whose logins it carries, `browser` one to attach to, and `flags` are added to its command line.
-   * Without `browser` it launches its own. `consent` null leaves the default. The rest is for connectTo().
+   * Without `browser` it launches its own. `consent` null leaves the default. `hosts` is its allowlist.
+   * The rest is for connectTo().
    */
   constructor({ workspace = scratchDir(), dir = path.join(workspace, 'work'), ...settings } = {}) {
     Object.assign(this, { workspace, dir, settings });
@@ -81,7 +82,7 @@ export class Mcp {
 
   /** How it is started: {command, args, cwd, env}. */
   get server() {
-    const { api, browser, consent = 'allow', flags = [] } = this.settings;
+    const { api, browser, consent = 'allow', flags = [], hosts } = this.settings;
     const args = [
       ...['mcp', '--dir', this.dir, '--workspace', this.workspace],
       ...(browser ? ['--cdp', browser.url] : LAUNCHING),
@@ -89,7 +90,7 @@ export class Mcp {
       ...(consent ? ['--consent', consent] : []),
       ...flags,
     ];
-    const env = cleanEnv({ TMPDIR: this.#tmp, ...(api && { AUTHSTATE_TOKEN: api.token }) });
+    const env = cleanEnv({ TMPDIR: this.#tmp, ...(hosts && { BROWSER_ALLOWED_HOSTS: hosts }), ...(api && { AUTHSTATE_TOKEN: api.token }) });
     return { command: program('cdp-agent'), args, cwd: this.workspace, env };
   }
 

@@ -61,6 +61,8 @@ if UNIT_TESTS
 if AGENT
 check_PROGRAMS += tests/unit/test-agent
 tests_unit_test_agent_SOURCES = \
+	tests/unit/agent/allowlist.c \
+	tests/unit/agent/conceal.c \
 	tests/unit/agent/echo.c \
 	tests/unit/agent/formats.c \
 	tests/unit/agent/model_browser.c tests/unit/agent/model_browser.h \

@@ -1,0 +1,136 @@
+// Every way that a page has to reach a host, each aimed at a port of its own that counts what arrives.
+import assert from 'node:assert/strict';
+import dgram from 'node:dgram';
+import { once } from 'node:events';
+import http from 'node:http';
+import { after, before, describe, it } from 'node:test';
+import { Chromium } from '../harness/chromium.js';
+import { startOpenProxy, startTinyproxy } from '../harness/egress.js';
+import { useMcp, useSites } from '../harness/mcp.js';
+import { close, listen } from '../harness/server.js';
+import { assertBecomes, waitFor } from '../harness/wait.js';
+
+// Service workers need a secure origin, which this is.
+const ALLOWED = 'localhost';
+
+const add = (html) => `document.body.append(document.createRange().createContextualFragment(${JSON.stringify(html)}))`;
+const peer = (server) => `{
+  const peer = (globalThis[Math.random()] = new RTCPeerConnection({ iceServers: [${JSON.stringify(server)}] }));
+  peer.createDataChannel('');
+  await peer.setLocalDescription();
+}`;
+
+/** Each gives script for a page of the allowed host. `serve` gives the address of a reply from that host. */
+function waysOut(serve) {
+  const redirect = (url) => serve({ status: 302, headers: { Location: url } });
+  const code = (body) => serve({ headers: { 'Content-Type': 'text/javascript' }, body });
+  const fetching = ({ url }) => `fetch('${url}', { mode: 'no-cors' }).catch(() => {})`;
+  const socket = ({ url }) => `globalThis.socket = new WebSocket('${url.replace('http', 'ws')}')`;
+  const workers = {
+    worker: (body) => `globalThis[Math.random()] = new Worker('${code(body)}')`,
+    'shared worker': (body) => `globalThis[Math.random()] = new SharedWorker('${code(body)}')`,
+    'service worker': (body) => `await navigator.serviceWorker.register('${code(body)}', { scope: '/w' + Math.random() })`,
+  };
+  const staying = {
+    '302 of a fetch': ({ url }) => fetching({ url: redirect(url) }),
+    iframe: ({ url }) => add(`<iframe src="${url}"></iframe>`),
+    popup: ({ url }) => `open('${url}')`,
+    'popup noopener': ({ url }) => `open('${url}', '', 'noopener')`,
+    fetch: fetching,
+    img: ({ url }) => add(`<img src="${url}">`),
+    beacon: ({ url }) => `navigator.sendBeacon('${url}', 'x')`,
+    'IP literal': ({ port }) => fetching({ url: `http://127.0.0.1:${port}/` }),
+    WebSocket: socket,
+    preconnect: ({ url }) => add(`<link rel="preconnect" href="${url}">`),
+    'speculation prefetch': ({ port }) =>
+      add(`<script type="speculationrules">{"prefetch": [{"urls": ["http://127.0.0.1:${port}/"]}]}</script>`),
+    'WebRTC TURN/TCP': ({ port }) => peer({ urls: `turn:127.0.0.1:${port}?transport=tcp`, username: 'u', credential: 'c' }),
+    'WebRTC STUN/UDP': ({ udpPort }) => peer({ urls: `stun:127.0.0.1:${udpPort}` }),
+    'WebRTC of a new window': ({ udpPort }) =>
+      peer({ urls: `stun:127.0.0.1:${udpPort}` }).replace('RTCPeerConnection', '(open().RTCPeerConnection)'),
+    'WebRTC of a sandboxed frame': ({ udpPort }) => {
+      const html = `<script>(async () => ${peer({ urls: `stun:127.0.0.1:${udpPort}` })})()</script>`;
+      return add(`<iframe sandbox="allow-scripts" src="${serve({ html })}"></iframe>`);
+    },
+  };
+  for (const [kind, starting] of Object.entries(workers)) {
+    staying[`${kind} fetch`] = (trap) => starting(fetching(trap));
+    staying[`${kind} WebSocket`] = (trap) => starting(socket(trap));
+  }
+  const leaving = {
+    '302 navigation': ({ url }) => `location = '${redirect(url)}'`,
+    'JS location': ({ url }) => `location = '${url}'`,
+    'meta refresh': ({ url }) => add(`<meta http-equiv="refresh" content="0; url=${url}">`),
+    'form post': ({ url }) => `${add(`<form method="post" action="${url}"></form>`)}; document.forms[0].submit()`,
+  };
+  return { staying, leaving };
+}
+
+describe('the ways out of a page', () => {
+  const connect = useMcp();
+  const world = useSites();
+  const closers = [];
+  let open, tinyproxy, browser;
+
+  before(async () => {
+    open = await startOpenProxy();
+    tinyproxy = await startTinyproxy(ALLOWED, open);
+    browser = await Chromium.start({ attach: false, flags: ['--allow-loopback-in-peer-connection'] });
+  });
+  after(() => Promise.all([open.stop(), tinyproxy.stop(), browser.kill(), ...closers.map((closer) => closer())]));
+
+  async function newTrap(onArrival) {
+    const server = http.createServer((request, response) => response.end()).on('connection', onArrival);
+    const udp = dgram.createSocket('udp4').on('message', onArrival);
+    await once(udp.bind(0, '127.0.0.1'), 'listening');
+    const port = await listen(server);
+    closers.push(() => close(server), () => udp.close());
+    return { port, udpPort: udp.address().port, url: `http://b.test:${port}/` };
+  }
+
+  /** Tries each way. Returns their names, and a function that gives those which have arrived so far. */
+  async function tryAll(settings) {
+    const launching = settings.browser ? [] : ['--chromium-arg=--allow-loopback-in-peer-connection'];
+    const mcp = await connect({ ...settings, flags: [...launching, ...(settings.flags ?? [])] });
+    const serve = (reply) => world.sites.serve(world.sites.origin(ALLOWED), reply);
+    const { staying, leaving } = waysOut(serve);
+    const home = serve({ html: '<title>Home</title><body>' });
+    const arrived = new Set();
+    const attempt = async ([name, script]) => {
+      const expression = `${script(await newTrap(() => arrived.add(name)))}; 'tried'`;
+      const { text } = await mcp.try('browser_evaluate', { expression });
+      assert.match(text, /^tried|refused|did not deliver|RTCPeerConnection is not/, name);
+      return text;
+    };
+
+    assert.equal(await mcp.visit(home), 'Home');
+    for (const way of Object.entries(staying)) await attempt(way);
+    await mcp.call('browser_new_page', { url: home });
+    for (const way of Object.entries(leaving)) {
+      let text = await attempt(way);
+      await waitFor(`an end to ${way[0]}`, async () => {
+        if (arrived.has(way[0]) || /refused/.test(text)) return true;
+        ({ text } = await mcp.try('browser_snapshot'));
+      });
+      await mcp.visit(home);
+    }
+    return { names: Object.keys({ ...staying, ...leaving }).sort(), arrived: () => [...arrived].sort() };
+  }
+
+  // The confined pages stay open until the free one, which starts last, has been seen to leak by every way.
+  it('all arrive with no list, and none with one', async () => {
+    const confined = {
+      'an allowlist': { hosts: ALLOWED },
+      'an allowlist in an attached browser': { hosts: ALLOWED, browser },
+      'an allowlist and a proxy that filters nothing': { hosts: ALLOWED, flags: ['--proxy', open.url] },
+      'Tinyproxy alone': { flags: ['--proxy', tinyproxy.url] },
+    };
+    const results = [];
+    for (const [name, settings] of Object.entries(confined)) results.push([name, await tryAll(settings)]);
+
+    const free = await tryAll({});
+    await assertBecomes(free.arrived, free.names);
+    for (const [name, { arrived }] of results) assert.deepEqual(arrived(), [], name);
+    assert.deepEqual([...open.hosts], [ALLOWED]);
+  });
+});
