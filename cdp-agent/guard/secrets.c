@@ -6,8 +6,7 @@
 #define START_MIN_BYTES 8
 
 /* Text may be cut in the middle of an escape. */
-#define ELLIPSIS "…"
-#define ELLIPSIS_WITHIN_BYTES 8
+#define ESCAPE_MAX_BYTES 6
 
 /* Few places in a text start as any secret does, and this filter passes over the rest. */
 #define FILTER_BYTES 4
@@ -122,8 +121,12 @@ static bool is_whole_word(Span text, size_t at, size_t len)
 
 static bool is_cut(Span rest, size_t len)
 {
-	return len >= START_MIN_BYTES && memmem(rest.data + len, MIN(rest.len - len, ELLIPSIS_WITHIN_BYTES),
-	                                        ELLIPSIS, strlen(ELLIPSIS));
+	for (size_t at = len;
+	     len >= START_MIN_BYTES && at < MIN(rest.len, len + ESCAPE_MAX_BYTES) && rest.data[at] != ' ';
+	     at++)
+		if (span_starts_with(span_from(rest, at), "…"))
+			return true;
+	return false;
 }
 
 /* In sorted order, a text's neighbours are the secrets that have the most in common with its start. */

@@ -60,15 +60,13 @@ void page_guard_files(Page *page)
 	guard_files(page);
 }
 
-/* A frame of another site then waits, at its start, until it too is prepared. */
+/* A frame of another site then waits, at its start, until it too is prepared. So does a worker, which would
+ * wait for ever if a filter kept it from us. */
 static void await_frames(Cdp *cdp, const char *channel, bool awaiting)
 {
 	cdp_post(cdp, channel, "Target.setAutoAttach",
 	         jsonc_object("autoAttach", json_object_new_boolean(awaiting), "waitForDebuggerOnStart",
 	                      json_object_new_boolean(awaiting), "flatten", json_object_new_boolean(true),
-	                      "filter",
-	                      awaiting ? jsonc_array_of(jsonc_object("type", jsonc_string("iframe"), NULL))
-	                               : NULL,
 	                      NULL));
 }
 

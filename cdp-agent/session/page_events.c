@@ -155,15 +155,15 @@ static void on_crashed(Page *page, Span params)
 
 static void on_frame_attached(Page *page, Span params)
 {
-	char *channel = json_dup(json_get(params, "sessionId")),
-	     *id = json_dup(json_get(json_get(params, "targetInfo"), "targetId"));
+	Span info = json_get(params, "targetInfo");
+	g_autofree char *channel = json_dup(json_get(params, "sessionId")),
+			*id = json_dup(json_get(info, "targetId"));
 
-	if (id)
-		g_hash_table_add(page->frame_ids, id);
-	if (!channel)
-		return;
-	g_hash_table_add(page->frame_channels, channel);
-	page_prepare_channel(page, channel);
+	if (channel && id && json_is(json_get(info, "type"), "iframe")) {
+		g_hash_table_add(page->frame_ids, g_steal_pointer(&id));
+		g_hash_table_add(page->frame_channels, g_strdup(channel));
+		page_prepare_channel(page, channel);
+	}
 	cdp_post(page->cdp, channel, "Runtime.runIfWaitingForDebugger", NULL);
 }
 

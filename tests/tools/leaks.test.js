@@ -10,8 +10,8 @@ import { useMcp, useSites } from '../harness/mcp.js';
 import { close, listen } from '../harness/server.js';
 import { assertBecomes, waitFor } from '../harness/wait.js';
 
-// Service workers need a secure origin, which this is.
-const ALLOWED = 'localhost';
+// Service workers need a secure origin, which localhost is.
+const ALLOWED = 'localhost,a.test';
 
 const add = (html) => `document.body.append(document.createRange().createContextualFragment(${JSON.stringify(html)}))`;
 const peer = (server) => `{
@@ -41,9 +41,13 @@ function waysOut(serve) {
     beacon: ({ url }) => `navigator.sendBeacon('${url}', 'x')`,
     'IP literal': ({ port }) => fetching({ url: `http://127.0.0.1:${port}/` }),
     WebSocket: socket,
-    preconnect: ({ url }) => add(`<link rel="preconnect" href="${url}">`),
-    'speculation prefetch': ({ port }) =>
-      add(`<script type="speculationrules">{"prefetch": [{"urls": ["http://127.0.0.1:${port}/"]}]}</script>`),
+    preconnect: ({ url }) => `open('${serve({ html: `<link rel="preconnect" href="${url}">` })}')`,
+    // An isolated context prefetches only within a site.
+    'speculation prefetch': ({ port }) => {
+      const html = `<script type="speculationrules">{"prefetch": [{"urls": ["https://sub.a.test:${port}/"]}]}</script>`;
+      return `open('${serve({ html }, 'a.test', 'https')}')`;
+    },
+    prefetch: ({ url }) => add(`<link rel="prefetch" href="${url}">`),
     'WebRTC TURN/TCP': ({ port }) => peer({ urls: `turn:127.0.0.1:${port}?transport=tcp`, username: 'u', credential: 'c' }),
     'WebRTC STUN/UDP': ({ udpPort }) => peer({ urls: `stun:127.0.0.1:${udpPort}` }),
     'WebRTC of a new window': ({ udpPort }) =>
@@ -92,7 +96,7 @@ describe('the ways out of a page', () => {
   async function tryAll(settings) {
     const launching = settings.browser ? [] : ['--chromium-arg=--allow-loopback-in-peer-connection'];
     const mcp = await connect({ ...settings, flags: [...launching, ...(settings.flags ?? [])] });
-    const serve = (reply) => world.sites.serve(world.sites.origin(ALLOWED), reply);
+    const serve = (reply, host = 'localhost', scheme) => world.sites.serve(world.sites.origin(host, scheme), reply);
     const { staying, leaving } = waysOut(serve);
     const home = serve({ html: '<title>Home</title><body>' });
     const arrived = new Set();
@@ -131,6 +135,6 @@ describe('the ways out of a page', () => {
     const free = await tryAll({});
     await assertBecomes(free.arrived, free.names);
     for (const [name, { arrived }] of results) assert.deepEqual(arrived(), [], name);
-    assert.deepEqual([...open.hosts], [ALLOWED]);
+    assert.equal([...open.hosts].join(), ALLOWED);
   });
 });

@@ -21,7 +21,8 @@ static const struct {
 	{ "e1", "e1 e12 the1 [ref=e1] (e1)", "[masked] e12 the1 [ref=e1] ([masked])" },
 	{ "ab|ab-c", "ab-cd", "[masked]-cd" },
 	{ "key😀é", "\"key\\ud83d\\uDE00\\u00e9\"", "\"[masked]\"" },
-	{ "pä &密码", "p=p%E4+%26%26%2323494%3B%26%2330721%3B&q <b>pä &amp;密码&#;", "p=[masked]&q <b>[masked]&#;" },
+	{ "pä &密码", "p=p%E4+%26%26%2323494%3B%26%2330721%3B&q <b>pä &amp;密码&#;",
+	  "p=[masked]&q <b>[masked]&#;" },
 	{ "100%41 \\n", "100%2541+%5Cn 100%41 \\\\n", "[masked] [masked]" },
 	{ "made-up-secret", "made-up-se… made-up-se made…", "[masked]… made-up-se made…" },
 	{ "made-up-secret", "\\ud83d \\u12 % \\", "\\ud83d \\u12 % \\" },
@@ -66,7 +67,8 @@ TEST(a_secret_goes_from_any_place_in_base64_that_is_escaped)
 		secrets_add(secrets, span_of(secret));
 
 		g_autofree char *shown = concealed(secrets, url), *plain = g_uri_unescape_string(shown, NULL);
-		size_t others = strlen("/path/" CONCEALED "==") + (strlen(before) + strlen(after)) * 4 / 3;
+		size_t others =
+			strlen("/path/" CONCEALED "==") + ((strlen(before) + strlen(after)) * 4 + 2) / 3;
 
 		assert_that(g_str_has_prefix(shown, "/path/") && plain && strlen(plain) <= others,
 		            "%s is shown as %s", url, shown);
