@@ -107,6 +107,7 @@ describe('the ways out of a page', () => {
       return text;
     };
 
+    if (settings.attach) await mcp.call('browser_session', { action: 'attach_current' });
     assert.equal(await mcp.visit(home), 'Home');
     for (const way of Object.entries(staying)) await attempt(way);
     await mcp.call('browser_new_page', { url: home });
@@ -121,7 +122,7 @@ describe('the ways out of a page', () => {
     return { names: Object.keys({ ...staying, ...leaving }).sort(), arrived: () => [...arrived].sort() };
   }
 
-  // The confined pages stay open until the free one, which starts last, has been seen to leak by every way.
+  // The confined pages stay open until the free ones, which start last, have been seen to leak by every way.
   it('all arrive with no list, and none with one', async () => {
     const confined = {
       'an allowlist': { hosts: ALLOWED },
@@ -132,8 +133,10 @@ describe('the ways out of a page', () => {
     const results = [];
     for (const [name, settings] of Object.entries(confined)) results.push([name, await tryAll(settings)]);
 
-    const free = await tryAll({});
-    await assertBecomes(free.arrived, free.names);
+    // Chromium preconnects only in its default context, which a session has only by attaching to a tab.
+    const [free, attached] = [await tryAll({}), await tryAll({ browser, attach: true })];
+    await assertBecomes(attached.arrived, attached.names);
+    await assertBecomes(() => [...new Set([...free.arrived(), 'preconnect'])].sort(), free.names);
     for (const [name, { arrived }] of results) assert.deepEqual(arrived(), [], name);
     assert.equal([...open.hosts].join(), ALLOWED);
   });
