@@ -7,6 +7,7 @@ const USAGE = `Usage: tests/bench/run [--short] [PART...]      or: make bench BE
   sync      cdp-agent inject and export, beside Playwright on the same Chromium.
   resident  cdp-agent run beside Playwright: its start and its checkpoints; also its memory, and hook.
   tools     cdp-agent mcp beside Playwright MCP, chrome-devtools-mcp and agent-browser.
+  guards    What the guards and masking add to a click and a snapshot.
   panel     From a key press in the panel to the picture that shows it.
 
 With no part, all are run. --short makes one brief round: it shows that they work, but its figures mean little.`;
@@ -16,6 +17,7 @@ const PARTS = {
   sync: './sync.js',
   resident: './resident.js',
   tools: './tools.js',
+  guards: './guards.js',
   panel: './panel.js',
 };
 

@@ -4,13 +4,27 @@
 // browser's; `stop()`; `refIn(snapshot, role, name)`; and one function for each step.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
+import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { startAgentBrowser } from '../harness/agent-browser.js';
 import { scratchDir } from '../harness/files.js';
 import { Mcp, allEnded, connectTo, refIn } from '../harness/mcp.js';
 import { cleanEnv } from '../harness/programs.js';
+import { times } from '../harness/state.js';
 
 export const VIEWPORT = { width: 1280, height: 800 };
+
+// Before each call, as a model would leave. Otherwise a server that waits after a call hands its next a page at rest,
+// and one that does not hands it a page that is still being drawn.
+export const THINKING_MS = 100;
+
+/** Settings for an Mcp. */
+export function everyGuard() {
+  const secrets = path.join(scratchDir(), 'secrets');
+  fs.writeFileSync(secrets, times(20, (index) => `made-up-secret-${index}`).join('\n'));
+  const asking = ['--submit', '--download', '--upload'].flatMap((flag) => [flag, 'ask']);
+  return { hosts: '.a.test,127.0.0.1,localhost', flags: [...asking, '--deny', 'browser_upload', '--secrets', secrets] };
+}
 
 const NO_REPORTING = {
   CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS: '1',
@@ -54,7 +68,7 @@ async function resizeWindows(browser) {
 
 export const SERVERS = {
   async 'cdp-agent'(browser, api) {
-    const mcp = new Mcp({ api, browser });
+    const mcp = new Mcp({ api, browser, ...everyGuard() });
     const link = await connect(mcp.server);
     await link.call('browser_navigate', { url: 'about:blank' });
     await resizeWindows(browser);

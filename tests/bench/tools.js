@@ -1,4 +1,4 @@
-// The browser tools beside three other MCP servers. cdp-agent keeps a user's stored logins in step meanwhile.
+// The browser tools beside three other MCP servers. cdp-agent has every guard on, and keeps a user's stored logins in step.
 import assert from 'node:assert/strict';
 import { setTimeout as pause } from 'node:timers/promises';
 import { Chromium } from '../harness/chromium.js';
@@ -9,14 +9,11 @@ import { Sites } from '../harness/sites.js';
 import { Stack } from '../harness/stack.js';
 import { times } from '../harness/state.js';
 import { Samples, inRounds, printTable, ratio, timed } from './figures.js';
-import { SERVERS, VIEWPORT } from './servers.js';
+import { SERVERS, THINKING_MS, VIEWPORT } from './servers.js';
 import { SIZES, stateOfSize } from './states.js';
 
 const FULL = { rounds: 5, smallPasses: 7, largePasses: 2 };
 const SHORT = { rounds: 1, smallPasses: 1, largePasses: 1 };
-// Before each call, as a model would leave. Otherwise a server that waits after a call hands its next a page at rest,
-// and one that does not hands it a page that is still being drawn.
-const THINKING_MS = 100;
 const OURS = 'cdp-agent';
 
 // Each step, with how many times faster than the fastest peer it is meant to be.
