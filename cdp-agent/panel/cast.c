@@ -112,6 +112,7 @@ Cast *cast_open(Cdp *cdp, const char *tab, Link *link, gint64 serial)
 	}
 	cdp_listen(cdp, on_event, cast);
 	cdp_post(cdp, cast->channel, "Page.enable", NULL);
+	cdp_post(cdp, cast->channel, "Inspector.enable", NULL);
 	return cast;
 }
 

@@ -5,6 +5,7 @@
 #include "cdp-agent/session/page.h"
 
 #define MAX_MEMBERS 10
+#define CLICK_MS 200
 
 typedef struct Control Control;
 
@@ -22,20 +23,31 @@ struct Control {
 	const char *members[MAX_MEMBERS]; /* of the message, which are the method's parameters too */
 };
 
-/* No reply is waited for: a page that is busy, or has a dialog open, must not hold up the panel. */
-static void post(const Act *act, const char *channel)
+static json_object *params_of(const Act *act)
 {
 	json_object *params = json_object_new_object();
 
 	for (const char *const *name = act->control->members; *name; name++)
 		if (!json_is_unset(json_get(act->message, *name)))
 			json_object_object_add(params, *name, jsonc_raw(json_get(act->message, *name)));
-	cdp_post(act->cast->cdp, channel, act->control->method, params);
+	return params;
 }
 
+/* No reply is waited for: a page that is busy, or has a dialog open, must not hold up the panel. */
 static bool pass_on(const Act *act, GError **error)
 {
-	post(act, act->cast->channel);
+	cdp_post(act->cast->cdp, act->cast->channel, act->control->method, params_of(act));
+	return true;
+}
+
+/* A click may move the focus to a frame in another process, and a key right behind it would be lost. */
+static bool point(const Act *act, GError **error)
+{
+	g_autoptr(CdpCall) call =
+		cdp_send(act->cast->cdp, act->cast->channel, act->control->method, params_of(act));
+
+	if (json_is(json_get(act->message, "type"), "mouseReleased"))
+		cdp_wait(call, deadline_in(CLICK_MS), NULL);
 	return true;
 }
 
@@ -43,7 +55,8 @@ static bool answer_dialog(const Act *act, GError **error)
 {
 	g_autofree char *channel = act->session ? scene_dialog_channel(act->session, act->cast->tab) : NULL;
 
-	post(act, channel ? channel : act->cast->channel);
+	cdp_post(act->cast->cdp, channel ? channel : act->cast->channel, act->control->method,
+	         params_of(act));
 	return true;
 }
 
@@ -86,7 +99,7 @@ static const Control controls[] = {
 	  "Input.dispatchKeyEvent",
 	  { "type", "key", "code", "text", "modifiers", "windowsVirtualKeyCode", "location", "autoRepeat" } },
 	{ "mouse",
-	  pass_on,
+	  point,
 	  "Input.dispatchMouseEvent",
 	  { "type", "x", "y", "button", "buttons", "clickCount", "modifiers", "deltaX", "deltaY" } },
 	{ "insert", pass_on, "Input.insertText", { "text" } },

@@ -174,8 +174,11 @@ static void on_upgraded(SoupServerMessage *message, void *data)
 
 void links_upgrade(Links *links, SoupServerMessage *message)
 {
-	if (soup_websocket_server_process_handshake(message, NULL, NULL, NULL, NULL))
-		g_signal_connect(message, "wrote-informational", G_CALLBACK(on_upgraded), links);
+	if (!soup_websocket_server_process_handshake(message, NULL, NULL, NULL, NULL))
+		return;
+	soup_message_headers_replace(soup_server_message_get_response_headers(message), "Connection",
+	                             "Upgrade");
+	g_signal_connect(message, "wrote-informational", G_CALLBACK(on_upgraded), links);
 }
 
 Links *links_new(const Access *access, LinkFunc serve, void *data)

@@ -42,6 +42,9 @@ static void screen(SoupServer *server, SoupServerMessage *message, const char *p
 		{ "Referrer-Policy", "no-referrer" },
 		{ "X-Content-Type-Options", "nosniff" },
 		{ "Cache-Control", "no-store" },
+		/* libsoup 3.2 does not notice a client closing an idle connection, and would keep its socket.
+		 */
+		{ "Connection", "close" },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(headers); i++)

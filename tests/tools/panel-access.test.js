@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import fs from 'node:fs';
+import net from 'node:net';
 import path from 'node:path';
 import { before, describe, it } from 'node:test';
 import { Agent } from '../harness/agent.js';
@@ -129,6 +130,16 @@ describe("the panel's door", () => {
     assert.doesNotMatch(headers['content-security-policy'], /unsafe|\*/);
     assert.equal((await requestFrom(url, '/kit.js')).status, 404);
     assert.equal((await requestFrom(url, '/', { method: 'POST', body: 'x' })).status, 405);
+  });
+
+  it('keeps no idle connection', async () => {
+    const { host, hostname, port } = new URL(url);
+    const [silent, served] = [net.connect(port, hostname), net.connect(port, hostname)];
+
+    silent.end();
+    served.write(`GET / HTTP/1.1\r\nHost: ${host}\r\nConnection: keep-alive\r\n\r\n`);
+
+    await waitFor('both to be closed', () => [silent, served].every((socket) => socket.resume().destroyed));
   });
 
   it('serves unnamed screenshots to the holder of the token, and no other file', async () => {

@@ -113,6 +113,20 @@ describe('the panel', () => {
     ]);
   });
 
+  it('loses no key behind a click into a frame of another site', async () => {
+    const inner = world.page(
+      coloured('Inner', 'red', `<input style="height: 90vh" oninput="parent.postMessage(value, '*')">`),
+      'b.test',
+    );
+    const panel = await holding(`<style>body { background: lime !important }</style>
+      <iframe src="${inner}" width="1000" height="700"></iframe><script>onmessage = ({ data }) => (got = data)</script>`);
+
+    await panel.clickAt(50, 50);
+    await panel.page.keyboard.type('abc');
+
+    await assertLeft(panel, 'window.got', 'abc');
+  });
+
   it('passes on clicks, drags and the wheel, at any size', async () => {
     const listen = `<div style="height: 5000px"></div><script>seen = [];
       for (const type of ['dblclick', 'contextmenu', 'mouseup']) addEventListener(type, (event) => {

@@ -31,7 +31,7 @@ function titleOf({ title, url }) {
  * @param {boolean} login
  */
 function wordsFor({ id, held }, login) {
-  if (login && held) return ['Log in below', 'Your agents get the login. They never get your password.', 'Done'];
+  if (login && held) return ['Log in below', 'Your agents get the login. What you type is not kept.', 'Done'];
   const waits = id === BROWSER ? 'The browser tools wait, but other CDP clients do not.' : 'The agent waits for you.';
   if (held) return ['You are in control', waits, 'Hand back'];
   const text = id === BROWSER ? 'Taking over pauses every session.' : 'Take over to click and type.';
@@ -72,7 +72,10 @@ export class Theatre {
     forwardKeys(this.#keyboard, send, () => find('#hold').focus());
     forwardPointer(this.picture, this.#keyboard, send);
 
-    find('#hold').addEventListener('click', () => {
+    find('#hold').addEventListener('click', ({ detail }) => {
+      if (detail > 1) return undefined;
+      // Handing back takes a moment, in which the mouse may well cross the picture.
+      this.#keyboard.disabled = true;
       if (this.login && this.#stage?.held) return onDone();
       this.#chosen = this.#stage?.id;
       return send({ do: 'hold', stage: this.#chosen, held: !this.#stage?.held });
