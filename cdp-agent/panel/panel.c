@@ -7,6 +7,8 @@
 #include "cdp-agent/tools/handlers.h"
 #include "common/embedded.h"
 
+#include <gio/gnetworking.h>
+
 #define SOCKET_PATH "/api/browser/socket"
 #define SHOT_PATH "/api/browser/shot/"
 #define BEARER "Bearer "
@@ -18,6 +20,7 @@ struct Panel {
 	Access *access;
 
 	/* The I/O thread's. */
+	GSocketService *listener;
 	SoupServer *server;
 	Links *links;
 	GError *failure;
@@ -42,8 +45,7 @@ static void screen(SoupServer *server, SoupServerMessage *message, const char *p
 		{ "Referrer-Policy", "no-referrer" },
 		{ "X-Content-Type-Options", "nosniff" },
 		{ "Cache-Control", "no-store" },
-		/* libsoup 3.2 does not notice a client closing an idle connection, and would keep its socket.
-		 */
+		/* libsoup 3.2 would keep the socket of a client that closes an idle connection. */
 		{ "Connection", "close" },
 	};
 
@@ -124,21 +126,33 @@ static void drop_body(SoupServer *server, SoupServerMessage *message, void *unus
 	soup_message_body_set_accumulate(soup_server_message_get_request_body(message), FALSE);
 }
 
+/* libsoup 3.2's own listener leaks an object for each client. */
+static gboolean accept_client(GSocketService *listener, GSocketConnection *client, GObject *unused,
+                              void *server)
+{
+	g_autoptr(GSocketAddress) local = g_socket_connection_get_local_address(client, NULL),
+				  remote = g_socket_connection_get_remote_address(client, NULL);
+
+	g_socket_set_option(g_socket_connection_get_socket(client), IPPROTO_TCP, TCP_NODELAY, TRUE, NULL);
+	return local && remote &&
+	       soup_server_accept_iostream(server, G_IO_STREAM(client), local, remote, NULL);
+}
+
 static gboolean start_serving(void *data)
 {
 	Panel *panel = data;
+	g_autoptr(GSocketAddress) bound = NULL;
 
 	panel->server = soup_server_new(NULL, NULL);
 	g_signal_connect(panel->server, "request-started", G_CALLBACK(drop_body), NULL);
 	soup_server_add_early_handler(panel->server, NULL, screen, panel, NULL);
 	soup_server_add_handler(panel->server, NULL, route, panel, NULL);
-	if (!soup_server_listen(panel->server, panel->access->address, 0, &panel->failure))
-		return G_SOURCE_REMOVE;
-
-	GSList *uris = soup_server_get_uris(panel->server);
-
-	panel->port = g_uri_get_port(uris->data);
-	g_slist_free_full(uris, (GDestroyNotify)g_uri_unref);
+	panel->listener = g_socket_service_new();
+	g_signal_connect(panel->listener, "incoming", G_CALLBACK(accept_client), panel->server);
+	if (g_socket_listener_add_address(G_SOCKET_LISTENER(panel->listener), panel->access->address,
+	                                  G_SOCKET_TYPE_STREAM, G_SOCKET_PROTOCOL_TCP, NULL, &bound,
+	                                  &panel->failure))
+		panel->port = g_inet_socket_address_get_port(G_INET_SOCKET_ADDRESS(bound));
 	return G_SOURCE_REMOVE;
 }
 
@@ -146,6 +160,10 @@ static gboolean stop_serving(void *data)
 {
 	Panel *panel = data;
 
+	g_signal_handlers_disconnect_by_data(panel->listener, panel->server);
+	g_socket_service_stop(panel->listener);
+	g_socket_listener_close(G_SOCKET_LISTENER(panel->listener));
+	g_clear_object(&panel->listener);
 	soup_server_disconnect(panel->server);
 	g_clear_object(&panel->server);
 	return G_SOURCE_REMOVE;
