@@ -92,6 +92,35 @@ describe('handing over in the panel', () => {
     assert.equal(await visited, 'Let in');
   });
 
+  it('asks for approvals on cards that name the site and the fields or files, and no value', async () => {
+    const mcp = await connect({ flags: ['--panel', '--submit', 'ask', '--download', 'ask'] });
+    const panel = await open(await panelUrlIn(mcp.dir));
+    const action = world.page('<title>Sent</title>', 'shop.test');
+    const fields = '<input name="<b>note</b>" value="private words"><button>Send</button>';
+    const link = '<a download="report.txt" href="data:,four">Save</a>';
+    await mcp.visit(world.page(`<form method="post" action="${action}">${fields}</form>${link}`));
+
+    /** Clicks as the agent, answers the card as the user, and gives the card's details and the call's reply. */
+    async function answer(selector, heading, button) {
+      const card = panel.page.getByRole('group', { name: heading });
+      const reply = mcp.try('browser_click', { selector });
+      await card.waitFor();
+      const details = await card.getByRole('definition').allTextContents();
+      assert.doesNotMatch(await card.textContent(), /private words/);
+      await card.getByRole('button', { name: button }).click();
+      await card.waitFor({ state: 'hidden' });
+      return { details: details.slice(0, 2), isError: (await reply).isError };
+    }
+
+    const details = ['shop.test', '<b>note</b>'];
+    assert.deepEqual(await answer('button', 'Send a form?', 'Deny'), { details, isError: true });
+    assert.ok(!wasRequested(action));
+    assert.equal((await answer('a', 'Save a download?', 'Allow')).details[1], 'report.txt');
+    await assertBecomes(() => panel.items('downloads'), ['report.txt 4 bytes · completed']);
+    assert.deepEqual(await answer('button', 'Send a form?', 'Allow'), { details, isError: false });
+    await panel.showing('Sent');
+  });
+
   it('shows the tabs of the browser of run, and finds a new run at the same place out of date', async () => {
     const club = new Club(world.sites, TYPED);
     const agent = new Agent({ api: service.api, browser: await Chromium.absent() });

@@ -17,10 +17,10 @@ import { nameOf } from './stage.js';
 
 /** For each kind of card, its heading and what its names are. */
 const KINDS = {
-  consent: ['Use the browser', ''],
-  submit: ['Send a form', 'Fields'],
-  download: ['Download', 'File'],
-  upload: ['Upload', 'Files'],
+  consent: ['Use the browser?', ''],
+  submit: ['Send a form?', 'Fields'],
+  download: ['Save a download?', 'File'],
+  upload: ['Upload files?', 'Files'],
 };
 
 /**
@@ -54,7 +54,9 @@ export function showCards(cards, stages, send) {
       find('[role=group]', item).ariaLabel = heading;
       setText(find('strong', item), heading);
       setText(find('.time', item), `${Math.floor(left / 60)}:${String(left % 60).padStart(2, '0')} left`);
+      // An approval's question says no more than its details do.
       setText(find('.question', item), question);
+      find('.question', item).hidden = Boolean(host);
       setText(find('.names dt', item), label);
       showDetail(find('.host', item), host);
       showDetail(find('.names', item), names?.join(', '));
