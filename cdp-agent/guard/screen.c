@@ -76,7 +76,7 @@ void screen_see(Session *session, const CdpEvent *event)
 	g_autoptr(GError) error = NULL;
 
 	if (ours && !address_check_host(sentry_of(session->warden), url, &error)) {
-		if ((is_new_tab || g_str_equal(frame, page->id)) &&
+		if ((is_new_tab || g_strcmp0(frame, page->id) == 0) &&
 		    json_is(json_get(event->params, "resourceType"), "Document"))
 			session_refuse(session, "%s", error->message);
 		answer(session, false, id);

@@ -10,8 +10,8 @@ void secrets_free(Secrets *secrets);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Secrets, secrets_free)
 
 /* One that is added twice must be removed twice. */
-void secrets_add(Secrets *secrets, Span secret);
-void secrets_remove(Secrets *secrets, Span secret);
+void secrets_add(Secrets *secrets, Span text);
+void secrets_remove(Secrets *secrets, Span text);
 
 size_t secrets_bytes(const Secrets *secrets);
 

@@ -88,7 +88,7 @@ static bool find_point(ToolCall *call, bool for_click, Frame **frame, Point *poi
 static bool click(ToolCall *call, GError **error)
 {
 	Frame *frame = NULL;
-	Point point;
+	Point point = { 0 };
 
 	if (!find_point(call, true, &frame, &point, error))
 		return false;
@@ -122,7 +122,7 @@ bool tool_click(ToolCall *call, GError **error)
 bool tool_mouse_move(ToolCall *call, GError **error)
 {
 	Frame *frame = NULL;
-	Point point;
+	Point point = { 0 };
 
 	g_string_assign(call->text, "Moved the mouse.");
 	return find_point(call, false, &frame, &point, error) &&
