@@ -13,6 +13,7 @@ typedef struct {
 	Forecast *forecast;
 	GHashTable *totals; /* from host to bytes */
 	guint8 *groups_seen;
+	Kind kind; /* that is being read */
 	Buffer host, scratch;
 } Tally;
 
@@ -42,7 +43,7 @@ static char *rough_host(Tally *tally, Span scope)
 
 static void count_row(Tally *tally, const char *host)
 {
-	guint bit = g_str_hash(host_group(span_of(host)).data) % GROUP_BITS;
+	guint bit = (g_str_hash(host_group(span_of(host)).data) * KIND_COUNT + tally->kind) % GROUP_BITS;
 
 	if (!(tally->groups_seen[bit / 8] & 1 << bit % 8))
 		tally->forecast->profile_bytes += ROW_EMPTY_BYTES;
@@ -115,6 +116,7 @@ static void count_member(Tally *tally, Reader *reader, Span name)
 
 	while (kind < KIND_COUNT && !json_is(name, kinds[kind].member))
 		kind++;
+	tally->kind = kind;
 	if (kind == KIND_COUNT)
 		reader_take(reader);
 	else if (kind == KIND_COOKIES)

@@ -14,7 +14,8 @@ struct Patch {
 	Profile *profile;
 	const Delta *delta;
 	gint64 now_ms;
-	GArray *targets; /* by row, and then in the order of a state */
+	GArray *targets;       /* by row, and then in the order of a state */
+	GPtrArray *neighbours; /* the rows that have no changes but share their hosts with one that has */
 };
 
 /* Takes each key of a row in order, with what is stored and what is to be. Either may be NULL.
@@ -60,21 +61,38 @@ Patch *patch_new(Profile *profile, const Delta *delta, Sites *allowed, gint64 no
 {
 	Patch *patch = g_new(Patch, 1);
 
-	*patch = (Patch){ profile, delta, now_ms, g_array_new(FALSE, FALSE, sizeof(Target)) };
+	*patch = (Patch){ profile, delta, now_ms, g_array_new(FALSE, FALSE, sizeof(Target)),
+		          g_ptr_array_new() };
 	ARRAY_FOR_EACH(const DeltaScope, scope, delta_scopes(delta))
 		if (screen(patch, scope, allowed))
-			g_array_append_vals(
-				patch->targets,
-				&(Target){ profile_row_for(profile, scope->scope.name), scope, 0 }, 1);
+			g_array_append_vals(patch->targets,
+			                    &(Target){ profile_row_for(profile, scope->scope), scope, 0 }, 1);
 
 	/* The sort is stable. */
 	g_array_sort(patch->targets, compare_rows);
 	return patch;
 }
 
+void patch_prepare_weighing(Patch *patch)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+
+	ARRAY_FOR_EACH(const Target, target, patch->targets)
+		g_hash_table_add(seen, target->row);
+	ARRAY_FOR_EACH(const Target, target, patch->targets) {
+		for (Kind kind = 0; kind < KIND_COUNT; kind++) {
+			Row *row = profile_row_beside(patch->profile, target->row, kind);
+
+			if (g_hash_table_add(seen, row))
+				g_ptr_array_add(patch->neighbours, row);
+		}
+	}
+}
+
 void patch_free(Patch *patch)
 {
 	g_array_unref(patch->targets);
+	g_ptr_array_unref(patch->neighbours);
 	g_free(patch);
 }
 
@@ -183,6 +201,11 @@ static void weigh_entry(void *data, const Entry *stored, const Entry *result)
 		scales->row_bytes += (size_t)bytes + row_framing_bytes(result->scope.kind);
 }
 
+static void weigh_stored(void *scales, const Entry *stored)
+{
+	weigh_entry(scales, stored, stored);
+}
+
 static void find_largest_host(const Table *hosts, Forecast *forecast)
 {
 	const HostRecord *largest = NULL;
@@ -211,8 +234,11 @@ bool patch_weigh(Patch *patch, Forecast *forecast, GError **error)
 		scales.row_bytes = 0;
 		walked = walk_row(patch, &index, weigh_entry, &scales, error);
 		first->weighed_bytes = scales.row_bytes ? ROW_EMPTY_BYTES + scales.row_bytes : 0;
-		forecast->profile_bytes += (gint64)first->weighed_bytes - (gint64)row->plain.len;
+		forecast->profile_bytes += (gint64)first->weighed_bytes - row_stored_bytes(&row->plain);
 	}
+	for (guint i = 0; walked && i < patch->neighbours->len; i++)
+		walked = profile_scan_row(patch->profile, patch->neighbours->pdata[i], weigh_stored, &scales,
+		                          error);
 	find_largest_host(hosts, forecast);
 	buffer_clear(&scales.scope);
 	return walked;

@@ -13,6 +13,9 @@ Patch *patch_new(Profile *profile, const Delta *delta, Sites *allowed, gint64 no
 void patch_free(Patch *patch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Patch, patch_free)
 
+/* Asks for the rows that patch_weigh() needs too: a host's size is that of its entries of every kind. */
+void patch_prepare_weighing(Patch *patch);
+
 /* Finds what the profile would take up, and changes no row. The size of the profile is a close lower bound.
  * The largest host is the largest of those that would grow, and its size is exact. */
 bool patch_weigh(Patch *patch, Forecast *forecast, GError **error);

@@ -98,18 +98,33 @@ static Row *ensure_row(Profile *profile, const char *id)
 	return row;
 }
 
-Row *profile_row_for(Profile *profile, const char *scope)
+static Kind kind_of(const char *id)
+{
+	return (Kind)(guchar)id[SITE_ID_BYTES - 1];
+}
+
+Row *profile_row_for(Profile *profile, Scope scope)
 {
 	char id[SITE_ID_BYTES];
 
-	seal_hash(profile->key, host_group(host_of(scope)), id, sizeof id);
+	seal_hash(profile->key, host_group(host_of(scope.name)), id, sizeof id);
+	id[SITE_ID_BYTES - 1] = (char)scope.kind;
+	return ensure_row(profile, id);
+}
+
+Row *profile_row_beside(Profile *profile, const Row *row, Kind kind)
+{
+	char id[SITE_ID_BYTES];
+
+	memcpy(id, row->id, sizeof id);
+	id[SITE_ID_BYTES - 1] = (char)kind;
 	return ensure_row(profile, id);
 }
 
 bool profile_add_row(Profile *profile, Span id, Span sealed, GError **error)
 {
-	if (id.len != SITE_ID_BYTES)
-		return unreadable(error, "a site's row has a damaged id");
+	if (id.len != SITE_ID_BYTES || kind_of(id.data) >= KIND_COUNT)
+		return unreadable(error, "a site's row has an id that is damaged, or of an unknown kind");
 	ensure_row(profile, id.data)->sealed = sealed;
 	return true;
 }
@@ -151,12 +166,12 @@ static bool unknown_format(GError **error)
 bool profile_scan_row(Profile *profile, Row *row, EntryFunc visit, void *data, GError **error)
 {
 	return profile_open_row(profile, row, error) &&
-	       (row_scan(buffer_span(&row->plain), visit, data) || unknown_format(error));
+	       (row_scan(buffer_span(&row->plain), kind_of(row->id), visit, data) || unknown_format(error));
 }
 
 void profile_set_row(Profile *profile, Row *row, Buffer plain)
 {
-	profile->size += (gint64)plain.len - (gint64)row->plain.len;
+	profile->size += row_stored_bytes(&plain) - row_stored_bytes(&row->plain);
 	buffer_clear(&row->plain);
 	row->plain = plain;
 	row->changed = true;
@@ -179,7 +194,7 @@ static void keep_or_drop(void *data, const Entry *entry)
 /* Gives the plaintext of what is left of a row, which stays as it is. */
 static bool filter(Profile *profile, Row *row, EntryTest drops, void *data, Buffer *kept, GError **error)
 {
-	Filter filter = { drops, data, .kept = { .kinds = 0 } };
+	Filter filter = { drops, data, .kept = { .kind = kind_of(row->id) } };
 	bool scanned = profile_scan_row(profile, row, keep_or_drop, &filter, error);
 
 	if (scanned)
@@ -227,19 +242,15 @@ static void find_reach(Profile *profile, Sites *sites)
 		return;
 	TREE_FOR_EACH(node, sites) {
 		Span name = ((const Site *)g_tree_node_value(node))->name;
-		Row *row = profile_row_for(profile, name.data);
+		const Row *cookies = profile_row_for(profile, (Scope){ KIND_COOKIES, name.data });
 		Reach reach = span_equal(name, host_group(name)) ? REACH_ALL : REACH_SOME;
 
-		row->reach = MAX(row->reach, reach);
+		for (Kind kind = 0; kind < KIND_COUNT; kind++) {
+			Row *row = profile_row_beside(profile, cookies, kind);
+
+			row->reach = MAX(row->reach, reach);
+		}
 	}
-}
-
-static GArray *new_buffers(void)
-{
-	GArray *buffers = g_array_new(FALSE, TRUE, sizeof(Buffer));
-
-	g_array_set_clear_func(buffers, (GDestroyNotify)buffer_clear);
-	return buffers;
 }
 
 static Buffer *add_buffer(GArray *buffers)
@@ -251,10 +262,11 @@ bool profile_write_state(Profile *profile, Sites *sites, Buffer *out, GError **e
 {
 	find_reach(profile, sites);
 
-	g_autofree StateText *parts = g_new(StateText, (size_t)g_tree_nnodes(profile->rows));
-	g_autoptr(GArray) filtered = new_buffers();
+	g_autofree StateText *parts = g_new0(StateText, (size_t)g_tree_nnodes(profile->rows));
+	g_autoptr(GArray) filtered = g_array_new(FALSE, TRUE, sizeof(Buffer));
 	size_t count = 0, bytes = 0;
 
+	g_array_set_clear_func(filtered, (GDestroyNotify)buffer_clear);
 	TREE_FOR_EACH(node, profile->rows) {
 		Row *row = g_tree_node_value(node);
 
@@ -266,7 +278,7 @@ bool profile_write_state(Profile *profile, Sites *sites, Buffer *out, GError **e
 		if (row->reach == REACH_ALL ? !profile_open_row(profile, row, error)
 		                            : !filter(profile, row, is_outside, sites, plain, error))
 			return false;
-		if (!row_text(buffer_span(plain), &parts[count++]))
+		if (!(parts[count++].kinds[kind_of(row->id)] = row_text(buffer_span(plain))).data)
 			return unknown_format(error);
 		bytes += plain->len;
 	}
@@ -275,8 +287,8 @@ bool profile_write_state(Profile *profile, Sites *sites, Buffer *out, GError **e
 	return true;
 }
 
-/* Moves out the plaintext of each row that is to stay after `sites` are dropped. */
-static bool keep_others(Profile *profile, Sites *sites, GArray *kept, GError **error)
+/* Moves out each row that is to stay after `sites` are dropped. */
+static bool keep_others(Profile *profile, Sites *sites, GPtrArray *kept, GError **error)
 {
 	bool damage_dropped = false;
 
@@ -298,18 +310,17 @@ static bool keep_others(Profile *profile, Sites *sites, GArray *kept, GError **e
 		if (row->reach == REACH_SOME ? !profile_filter_row(profile, row, is_inside, sites, error)
 		                             : !profile_open_row(profile, row, error))
 			return false;
-		if (row->plain.len)
-			g_array_append_val(kept, row->plain);
-		else
-			buffer_clear(&row->plain);
-		row->plain = (Buffer){ 0 };
+		if (!row->plain.len)
+			continue;
+		g_ptr_array_add(kept, g_memdup2(row, sizeof *row));
+		row->plain = row->resealed = (Buffer){ 0 };
 	}
 	return true;
 }
 
 bool profile_drop(Profile *profile, Sites *sites, GError **error)
 {
-	g_autoptr(GArray) kept = new_buffers();
+	g_autoptr(GPtrArray) kept = g_ptr_array_new_with_free_func(row_free);
 
 	if (sites && !keep_others(profile, sites, kept, error))
 		return false;
@@ -318,13 +329,15 @@ bool profile_drop(Profile *profile, Sites *sites, GError **error)
 	memset(profile->digest, 0, sizeof profile->digest);
 	profile->size = 0;
 	profile->replaces_rows = true;
-	ARRAY_FOR_EACH(Buffer, plain, kept) {
-		g_autofree char *scope = row_first_scope(buffer_span(plain));
+	for (guint i = 0; i < kept->len; i++) {
+		Row *old = kept->pdata[i];
+		g_autofree char *scope = row_first_scope(buffer_span(&old->plain), kind_of(old->id));
 
 		if (!scope)
 			return unknown_format(error);
-		profile_set_row(profile, profile_row_for(profile, scope), *plain);
-		*plain = (Buffer){ 0 };
+		profile_set_row(profile, profile_row_for(profile, (Scope){ kind_of(old->id), scope }),
+		                old->plain);
+		old->plain = (Buffer){ 0 };
 	}
 	return true;
 }

@@ -7,6 +7,7 @@
 #include "lib/history.h"
 #include "lib/owner.h"
 
+/* A row's id is a keyed hash of its group of hosts, and then one byte for its kind. */
 #define SITE_ID_BYTES 16
 #define REVISION_CHARS 22
 
@@ -34,7 +35,7 @@ typedef struct {
 	Owner owner;
 	History history;
 	char revision[REVISION_CHARS + 1];
-	gint64 size;                 /* of all rows' plaintext */
+	gint64 size;                 /* of all rows, as they are stored */
 	char digest[SEAL_TAG_BYTES]; /* of all rows' tags, which shows a row that is missing or from the past
 	                              */
 	SealKey *key;                /* lent, and wiped when the profile is freed */
@@ -53,7 +54,10 @@ bool profile_open_head(Profile *profile, const Keyring *keyring, const char *nam
                        GError **error);
 
 /* The row for a domain or origin; an empty one if there is none yet. */
-Row *profile_row_for(Profile *profile, const char *scope);
+Row *profile_row_for(Profile *profile, Scope scope);
+
+/* The same for the hosts of a row, and another kind. */
+Row *profile_row_beside(Profile *profile, const Row *row, Kind kind);
 
 /* Takes a stored row, whose bytes must outlive the profile. */
 bool profile_add_row(Profile *profile, Span id, Span sealed, GError **error);

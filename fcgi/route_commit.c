@@ -59,6 +59,12 @@ static bool prefers_minimal(const Request *request)
 	return false;
 }
 
+/* No host can come to hold more than what is stored and what was sent. */
+static bool needs_weighing(const Request *request, const Profile *profile)
+{
+	return profile->size + (gint64)request->body.len > request->limits->host_bytes;
+}
+
 /* A host or a profile that is over its limit, because that was lowered, may still shrink. */
 static bool apply(Request *request, Profile *profile, Patch *patch, GError **error)
 {
@@ -66,9 +72,7 @@ static bool apply(Request *request, Profile *profile, Patch *patch, GError **err
 	gint64 room = MAX(limits->profile_bytes, profile->size);
 	g_auto(Forecast) forecast = { 0 };
 
-	/* No host can come to hold more than what is stored and what was sent. */
-	if (profile->size + (gint64)request->body.len > limits->host_bytes &&
-	    !patch_weigh(patch, &forecast, error))
+	if (needs_weighing(request, profile) && !patch_weigh(patch, &forecast, error))
 		return false;
 	if (forecast.host_bytes > limits->host_bytes)
 		return host_too_large(request, forecast.largest_host, error);
@@ -85,6 +89,8 @@ static bool commit_to(Request *request, Profile *profile, const Delta *delta, bo
 	g_autoptr(Patch) patch =
 		repeated ? NULL : patch_new(profile, delta, request->caller.sites, request->received_ms);
 
+	if (patch && needs_weighing(request, profile))
+		patch_prepare_weighing(patch);
 	if (minimal ? !store_load_wanted(store, profile, error) : !profile_check_rows(profile, error))
 		return false;
 	if (minimal)

@@ -3,9 +3,9 @@
 #include <sodium.h>
 
 #define FORMAT 1
-#define NONCE_BYTES crypto_aead_xchacha20poly1305_ietf_NPUBBYTES
 #define LABEL_BYTES (1 + SEAL_ID_BYTES)
-#define HEADER_BYTES (LABEL_BYTES + NONCE_BYTES)
+#define HEADER_BYTES (LABEL_BYTES + SEAL_NONCE_BYTES)
+G_STATIC_ASSERT(SEAL_NONCE_BYTES == crypto_aead_xchacha20poly1305_ietf_NPUBBYTES);
 
 SealKey *seal_key_new(void)
 {
@@ -58,7 +58,7 @@ void seal_close(const SealKey *key, Span identity, Span plain, Buffer *sealed)
 
 	header[0] = FORMAT;
 	memcpy(header + 1, key->id, SEAL_ID_BYTES);
-	randombytes_buf(header + LABEL_BYTES, NONCE_BYTES);
+	randombytes_buf(header + LABEL_BYTES, SEAL_NONCE_BYTES);
 	add_associated_data(&associated, (const char *)header, identity);
 	crypto_aead_xchacha20poly1305_ietf_encrypt(header + HEADER_BYTES, NULL, (const guchar *)plain.data,
 	                                           plain.len, (const guchar *)associated.data, associated.len,

@@ -7,7 +7,11 @@
 #define SEAL_ROOT_BYTES 32
 #define SEAL_ID_BYTES 8
 #define SEAL_TAG_BYTES 16
+#define SEAL_NONCE_BYTES 24
 #define SEAL_HASH_BYTES 32
+
+/* What sealing adds to the plaintext. */
+#define SEAL_EXTRA_BYTES (1 + SEAL_ID_BYTES + SEAL_NONCE_BYTES + SEAL_TAG_BYTES)
 
 /* A master key or a data key, with what is derived from it. */
 typedef struct {

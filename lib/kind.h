@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-/* Stored rows list the kinds in this order: add new ones at the end. */
+/* Stored rows name their kind by its number: add new ones at the end. */
 typedef enum {
 	KIND_COOKIES,
 	KIND_LOCAL_STORAGE,

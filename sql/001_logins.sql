@@ -23,14 +23,14 @@ CREATE TABLE user_auth_states (
     PRIMARY KEY (tenant_id, user_id, profile)
 ) WITH (fillfactor = 70, toast_tuple_target = 8160);
 
--- One row for each group of hosts, so that a commit rewrites only what it changes.
+-- One row for each group of hosts and kind of entry, so that a commit rewrites only what it changes.
 CREATE TABLE user_auth_sites (
     tenant_id         text COLLATE "C" NOT NULL,
     user_id           text COLLATE "C" NOT NULL,
     profile           text COLLATE "C" NOT NULL,
-    -- A keyed hash of the hosts' last two labels.
+    -- A keyed hash of the hosts' last two labels, and then one byte for the kind.
     site_id           bytea NOT NULL,
-    -- The cookies and storage, sealed with the profile's data key.
+    -- The entries, sealed with the profile's data key.
     encrypted_entries bytea NOT NULL,
     PRIMARY KEY (tenant_id, user_id, profile, site_id),
     FOREIGN KEY (tenant_id, user_id, profile) REFERENCES user_auth_states ON DELETE CASCADE

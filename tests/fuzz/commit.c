@@ -27,16 +27,22 @@ static void merge_and_store(const Commit *commit)
 {
 	g_autoptr(State) current = state_copy(commit->base);
 	g_autoptr(GArray) changes = merge_list_changes(commit->base, &commit->export);
-	g_auto(Buffer) row = { 0 }, reply = { 0 };
+	g_auto(Buffer) reply = { 0 };
 	Span whole;
 
 	ARRAY_FOR_EACH(Change, change, changes)
 		merge_apply(current, change, commit->base_version % 2, NOW_MS);
-	row_pack(&row, current);
 
-	g_autoptr(State) stored = row_unpack(buffer_span(&row));
+	g_autoptr(State) stored = state_new();
 
-	g_assert(stored);
+	for (Kind kind = 0; kind < KIND_COUNT; kind++) {
+		g_auto(Buffer) row = row_pack(current, kind);
+		g_autoptr(State) entries = row_unpack(buffer_span(&row), kind);
+
+		g_assert(entries);
+		STATE_FOR_EACH(entry, entries)
+			state_put(stored, entry);
+	}
 	assert_same(current, stored);
 	buffer_add_text(&reply, "{\"state\":");
 	export_write(&reply, &(Export){ .entries = stored });

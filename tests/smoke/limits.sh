@@ -37,6 +37,7 @@ test_host_at_its_limit_is_stored_and_takes_no_more_on_any_port() {
 	snapshot
 	expect '.state.local_storage[].k | length' $((host_bytes - 3))
 	refused 413 host_too_large commit 1 '' "$(items 1 b.test:8443)"
+	refused 413 host_too_large minimally commit 1 '' '"cookies":[{"name":"n","value":"v","domain":"b.test"}]'
 	minimally commit 1 '' "$(items 1 x.b.test)"
 	expect .version 2
 }

@@ -10,7 +10,6 @@ static Span body_of(const char *members)
 	                 members);
 }
 
-/* Each fits one row. */
 static const struct {
 	const char *members, *host;
 	size_t host_bytes;
@@ -31,14 +30,15 @@ TEST_EACH(forecast_names_the_largest_host_and_stays_just_under_the_stored_size, 
 	Span body = body_of(states[row].members);
 	g_autoptr(Commit) commit = commit_parse(body, 64, NULL);
 	g_auto(Forecast) forecast = { 0 };
-	g_auto(Buffer) stored = { 0 };
+	SealKey key = { 0 };
+	g_autoptr(Profile) stored = profile_new(&(Owner){ 0 }, &key);
 
 	ck_assert(forecast_commit(body, 64, &forecast, NULL));
-	row_pack(&stored, commit->export.entries);
+	fill_rows(stored, commit->export.entries);
 	ck_assert_pstr_eq(forecast.largest_host, states[row].host);
 	ck_assert_int_eq(forecast.host_bytes, states[row].host_bytes);
-	ck_assert_int_le(forecast.profile_bytes, stored.len);
-	ck_assert_int_ge(forecast.profile_bytes, stored.len * 9 / 10);
+	ck_assert_int_le(forecast.profile_bytes, stored->size);
+	ck_assert_int_ge(forecast.profile_bytes, stored->size * 9 / 10);
 }
 
 TEST(nesting_is_refused_as_the_parser_refuses_it)

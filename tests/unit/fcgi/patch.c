@@ -115,7 +115,7 @@ static void check_random_commit(GRand *rand, const char *start)
 
 TEST(rewriting_rows_gives_what_merging_states_does)
 {
-	GRand *rand = unit_rand();
+	g_autoptr(GRand) rand = unit_rand();
 
 	for (int round = 0; round < ROUNDS; round++)
 		check_random_commit(rand, "");
@@ -123,7 +123,7 @@ TEST(rewriting_rows_gives_what_merging_states_does)
 
 TEST_TIMES(so_it_does_behind_a_base_that_is_too_large_to_keep, 12)
 {
-	g_autoptr(GRand) rand = g_rand_new_with_seed(g_rand_int(unit_rand()) + (guint32)row);
+	g_autoptr(GRand) seeds = unit_rand(), rand = g_rand_new_with_seed(g_rand_int(seeds) + (guint32)row);
 	g_auto(Buffer) start = { 0 };
 
 	buffer_add_text(&start, "\"base_state\":{\"session_storage\":{\"https://c.test\":{");

@@ -32,25 +32,13 @@ static Held hold(const Owner *owner, const char *master_keys)
 	return (Held){ keyring_named(master_keys), key, profile_new(owner, key) };
 }
 
-static State *entries_of(Profile *profile, Row *row)
-{
-	ck_assert(profile_open_row(profile, row, NULL));
-	return row_unpack(buffer_span(&row->plain));
-}
-
 static void put_entries(Profile *profile, const char *json)
 {
 	g_autoptr(State) entries = state_from(JSON(json));
 
-	STATE_FOR_EACH(entry, entries) {
-		Row *row = profile_row_for(profile, entry->scope.name);
-		g_autoptr(State) state = entries_of(profile, row);
-		Buffer plain = { 0 };
-
-		state_put(state, &(Entry){ entry->scope, entry->name, entry->value, 7 });
-		row_pack(&plain, state);
-		profile_set_row(profile, row, plain);
-	}
+	STATE_FOR_EACH(entry, entries)
+		state_put(entries, &(Entry){ entry->scope, entry->name, entry->value, 7 });
+	fill_rows(profile, entries);
 }
 
 /* Ann's profile with ALL_ITEMS, sealed under the master key "a". */
@@ -94,7 +82,7 @@ static Held loaded(const Held *from)
 
 static Row *row_of(const Held *held, const char *scope)
 {
-	return profile_row_for(held->profile, scope);
+	return profile_row_for(held->profile, (Scope){ KIND_LOCAL_STORAGE, scope });
 }
 
 static Sites *site(const char *name)
@@ -122,9 +110,9 @@ TEST(entries_size_and_history_come_back)
 	g_auto(Held) saved = stored(), read = loaded(&saved);
 
 	assert_holds(&read, NULL, ALL_ITEMS);
-	ck_assert_int_eq(read.profile->size, row_of(&read, "a.test")->plain.len +
-	                                             row_of(&read, "b.test")->plain.len +
-	                                             row_of(&read, "c.example")->plain.len);
+	ck_assert_int_eq(read.profile->size, row_of(&read, "a.test")->sealed.len +
+	                                             row_of(&read, "b.test")->sealed.len +
+	                                             row_of(&read, "c.example")->sealed.len);
 	ck_assert(history_has_applied(&read.profile->history, &(Commit){ .writer = "w", .sequence = 3 }));
 }
 
@@ -153,6 +141,25 @@ TEST(change_reseals_only_its_row_and_makes_a_new_revision)
 	             ITEMS(A_ITEMS "," ITEM("y.a.test") "," ITEM("b.test") "," ITEM("c.example")));
 }
 
+TEST(cookie_leaves_the_row_of_its_sites_storage_alone)
+{
+	g_auto(Held) saved = stored(), changed = loaded(&saved);
+
+	put_entries(changed.profile, "{'cookies':[{'name':'n','value':'v','domain':'a.test'}]}");
+	ck_assert(!row_of(&changed, "a.test")->opened);
+	ck_assert_int_eq(g_tree_nnodes(changed.profile->rows), 4);
+}
+
+TEST(row_of_an_unknown_kind_is_refused_rather_than_left_out)
+{
+	g_auto(Held) held = hold(&ann, "a");
+	g_autoptr(GError) error = NULL;
+	char id[SITE_ID_BYTES] = { [SITE_ID_BYTES - 1] = KIND_COUNT };
+
+	ck_assert(!profile_add_row(held.profile, (Span){ id, sizeof id }, BYTES("sealed"), &error));
+	assert_problem(error, PROBLEM_UNREADABLE_STATE, "unknown kind");
+}
+
 static bool any_entry(void *data, const Entry *entry)
 {
 	return true;
@@ -162,7 +169,7 @@ TEST(emptied_row_is_deleted)
 {
 	g_auto(Held) saved = stored(), changed = loaded(&saved);
 	Row *emptied = row_of(&changed, "b.test");
-	gint64 size = (gint64)row_of(&saved, "b.test")->plain.len;
+	gint64 size = (gint64)emptied->sealed.len;
 
 	ck_assert(profile_filter_row(changed.profile, emptied, any_entry, NULL, NULL));
 	profile_seal(changed.profile, changed.keyring);
@@ -263,7 +270,8 @@ TEST_EACH(dropping_a_site_moves_the_rest_to_a_new_key, splits)
 	assert_holds(&read, NULL, splits[row][2]);
 	ck_assert_mem_ne(read.key->root, saved.key->root, SEAL_ROOT_BYTES);
 
-	g_autoptr(State) kept = entries_of(read.profile, row_of(&read, "c.example"));
+	g_autoptr(State) kept =
+		row_unpack(buffer_span(&row_of(&read, "c.example")->plain), KIND_LOCAL_STORAGE);
 
 	ck_assert_int_eq(state_first(kept)->ms, 7);
 }

@@ -2,16 +2,14 @@
 
 #include "fcgi/patch.h"
 
-void row_pack(Buffer *out, const State *state)
+Buffer row_pack(const State *state, Kind kind)
 {
 	g_auto(RowWriter) writer = { 0 };
 
 	STATE_FOR_EACH(entry, state)
-		row_add(&writer, entry);
-
-	g_auto(Buffer) plain = row_finish(&writer);
-
-	buffer_add(out, buffer_span(&plain));
+		if (entry->scope.kind == kind)
+			row_add(&writer, entry);
+	return row_finish(&writer);
 }
 
 static void put_entry(void *state, const Entry *entry)
@@ -19,11 +17,20 @@ static void put_entry(void *state, const Entry *entry)
 	state_put(state, entry);
 }
 
-State *row_unpack(Span plain)
+State *row_unpack(Span plain, Kind kind)
 {
 	g_autoptr(State) state = state_new();
 
-	return row_scan(plain, put_entry, state) ? g_steal_pointer(&state) : NULL;
+	return row_scan(plain, kind, put_entry, state) ? g_steal_pointer(&state) : NULL;
+}
+
+static void pack_all(Buffer *out, const State *state)
+{
+	for (Kind kind = 0; kind < KIND_COUNT; kind++) {
+		g_auto(Buffer) plain = row_pack(state, kind);
+
+		buffer_add_field(out, buffer_span(&plain));
+	}
 }
 
 /* Each row must be just what packing its entries gives, as only then is it in order. */
@@ -33,31 +40,35 @@ static State *entries_of(const Profile *profile)
 	gint64 size = 0;
 
 	TREE_FOR_EACH(node, profile->rows) {
-		Span plain = buffer_span(&((const Row *)g_tree_node_value(node))->plain);
-		g_autoptr(State) state = row_unpack(plain);
-		g_auto(Buffer) packed = { 0 };
+		const Row *row = g_tree_node_value(node);
+		Kind kind = (Kind)row->id[SITE_ID_BYTES - 1];
+		Span plain = buffer_span(&row->plain);
+		g_autoptr(State) state = row_unpack(plain, kind);
 
 		g_assert(state);
-		row_pack(&packed, state);
+
+		g_auto(Buffer) packed = row_pack(state, kind);
+
 		g_assert(span_equal(plain, buffer_span(&packed)));
-		row_scan(plain, put_entry, all);
-		size += (gint64)plain.len;
+		row_scan(plain, kind, put_entry, all);
+		size += row_stored_bytes(&packed);
 	}
 	g_assert(size == profile->size);
 	return all;
 }
 
-static void fill_rows(Profile *profile, const State *state)
+void fill_rows(Profile *profile, const State *state)
 {
 	STATE_FOR_EACH_SCOPE(scope, state) {
-		Row *row = profile_row_for(profile, scope->name);
-		g_autoptr(State) entries = row_unpack(buffer_span(&row->plain));
-		Buffer plain = { 0 };
+		Row *row = profile_row_for(profile, *scope);
+
+		g_assert(profile_open_row(profile, row, NULL));
+
+		g_autoptr(State) entries = row_unpack(buffer_span(&row->plain), scope->kind);
 
 		STATE_FOR_EACH_IN(entry, state, *scope)
 			state_put(entries, entry);
-		row_pack(&plain, entries);
-		profile_set_row(profile, row, plain);
+		profile_set_row(profile, row, row_pack(entries, scope->kind));
 	}
 }
 
@@ -75,6 +86,7 @@ static State *merge_as_the_service(Span body, const State *current, gint64 versi
 
 	g_autoptr(Patch) patch = patch_new(profile, delta, NULL, now_ms);
 
+	patch_prepare_weighing(patch);
 	g_assert(patch_weigh(patch, &forecast, NULL) && patch_apply(patch, NULL));
 	g_assert(forecast.profile_bytes <= profile->size);
 	delta_write_skipped(delta, skipped);
@@ -104,7 +116,7 @@ void assert_merges_agree(Span body, const State *current, gint64 version, gint64
 	g_autoptr(State) served = merge_as_the_service(body, current, version, now_ms, &actual);
 	g_autoptr(State) ruled = merge_by_the_rules(body, current, version, now_ms, &expected);
 
-	row_pack(&actual, served);
-	row_pack(&expected, ruled);
+	pack_all(&actual, served);
+	pack_all(&expected, ruled);
 	g_assert(span_equal(buffer_span(&actual), buffer_span(&expected)));
 }

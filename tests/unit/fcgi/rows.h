@@ -1,13 +1,16 @@
 /* Rows to and from states, and a commit merged both as the service does it and by lib/'s plain rules. */
 #pragma once
 
-#include "fcgi/row.h"
+#include "fcgi/profile.h"
 
-/* Appends nothing for a state with no entries. */
-void row_pack(Buffer *out, const State *state);
+/* The row of a state's entries of one kind, which is empty if there is none. */
+Buffer row_pack(const State *state, Kind kind);
 
 /* NULL for a damaged row. */
-State *row_unpack(Span plain);
+State *row_unpack(Span plain, Kind kind);
+
+/* Adds a state's entries to the rows that they belong in. */
+void fill_rows(Profile *profile, const State *state);
 
 /* Merges a commit into `current` both ways, and aborts unless they agree on every entry, time and skip.
  * Nor may weighing the commit overstate it. */
