@@ -9,6 +9,15 @@ export class Samples {
     this.#values.set(key, [...(this.#values.get(key) ?? []), value]);
   }
 
+  /** In the order in which they were first added to. */
+  get rows() {
+    return [...new Set([...this.#values.keys()].map((key) => JSON.parse(key)[0]))];
+  }
+
+  has(row, column) {
+    return this.#values.has(JSON.stringify([row, column]));
+  }
+
   #sorted(row, column) {
     return [...this.#values.get(JSON.stringify([row, column]))].sort((a, b) => a - b);
   }
@@ -57,18 +66,26 @@ export function printTable(title, rows) {
   console.log(['', title, '', head, line(widths.map((width) => '-'.repeat(width))), ...body, ''].join('\n'));
 }
 
-/** Prints the samples that are kept under [site count, step], and 'cdp-agent' or 'Playwright'. */
-export function printBesidePlaywright(samples, { rounds, siteCounts, steps }) {
-  const names = ['cdp-agent', 'Playwright'];
-  printTable(`Milliseconds: median (range) of ${rounds}, with 20 keys and 10 cookies to a site`, [
-    ['Sites', 'Step', ...names, 'Times faster'],
-    ...siteCounts.flatMap((count) =>
-      Object.entries(steps).map(([step, title]) => [
-        `${count}`,
-        title,
-        ...names.map((name) => samples.describe([count, step], name)),
-        ratio(samples.median([count, step], 'Playwright'), samples.median([count, step], 'cdp-agent')),
-      ]),
-    ),
+/** How many times faster cdp-agent is in a row than the fastest of the peers that were measured in it. */
+export function leadOver(peers, samples, row) {
+  const measured = peers.filter((name) => samples.has(row, name));
+  return Math.min(...measured.map((name) => samples.median(row, name))) / samples.median(row, 'cdp-agent');
+}
+
+/** Prints the samples that are kept under [site count, step], and 'cdp-agent' or a peer's name. */
+export function printBesidePeers(samples, { peers, rounds, steps }) {
+  const row = (count, step) => {
+    const key = [count, step];
+    const cells = ['cdp-agent', ...peers].map((name) => (samples.has(key, name) ? samples.describe(key, name) : 'not run'));
+    return [`${count}`, `${rounds.get(count)}`, steps[step], ...cells, ratio(leadOver(peers, samples, key), 1)];
+  };
+  printTable('Milliseconds: median (range), with 20 keys and 10 cookies to a site', [
+    ['Sites', 'Rounds', 'Step', 'cdp-agent', ...peers, 'Times faster than the fastest'],
+    ...[...rounds.keys()].flatMap((count) => Object.keys(steps).map((step) => row(count, step))),
   ]);
+}
+
+/** The site counts that are measured in a round. `rounds` maps each to its number of rounds. */
+export function countsIn(round, rounds) {
+  return [...rounds.keys()].filter((count) => round < rounds.get(count));
 }

@@ -14,9 +14,10 @@ const CALLS = { click: ['browser_click', { selector: 'button' }], snapshot: ['br
 
 export async function measure({ short }) {
   const [stack, sites, samples] = [await Stack.start(), await Sites.start(), new Samples()];
-  const api = stack.newUser();
+  const [empty, api] = [stack.newUser(), stack.newUser()];
   await api.commit(stateOfSize(SIZES.L));
-  const setUps = { 'No logins, no options': {}, L: { api }, 'L, every guard': { api, ...everyGuard() } };
+  // Masking cannot be turned off, but has nothing to look for where nothing is stored.
+  const setUps = { 'Nothing stored, no options': { api: empty }, L: { api }, 'L, every guard': { api, ...everyGuard() } };
 
   await inRounds('guards', short ? 1 : 5, async () => {
     for (const [name, settings] of Object.entries(setUps)) {

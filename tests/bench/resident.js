@@ -7,11 +7,17 @@ import { program, residentMiB } from '../harness/programs.js';
 import { Sites } from '../harness/sites.js';
 import { Stack } from '../harness/stack.js';
 import { times } from '../harness/state.js';
-import { Samples, inRounds, printBesidePlaywright, printTable, timed } from './figures.js';
+import { Samples, countsIn, inRounds, leadOver, printBesidePeers, printTable, timed } from './figures.js';
+import { addGoal } from './goals.js';
 import { SIZES, asPlaywrightState, stateOfOrigins, stateOfSize, storageOfPlaywright } from './states.js';
 
-const FULL = { rounds: 5, siteCounts: [10, 50, 200] };
-const SHORT = { rounds: 1, siteCounts: [10] };
+// The number of rounds for each number of sites.
+const FULL = new Map([
+  [10, 5],
+  [50, 5],
+  [200, 1],
+]);
+const SHORT = new Map([[10, 1]]);
 const STEPS = {
   start: 'start to first logged-in page',
   moved: 'checkpoint after going to another site',
@@ -80,14 +86,14 @@ function timeHook() {
 }
 
 export async function measure({ short }) {
-  const { rounds, siteCounts } = short ? SHORT : FULL;
+  const rounds = short ? SHORT : FULL;
   const names = Object.keys(CONTENDERS);
   const world = { stack: await Stack.start(), sites: await Sites.start() };
   const samples = new Samples();
   const origins = (count) => times(count, (index) => world.sites.origin(`site${index}.test`, 'https'));
 
-  await inRounds('resident', rounds, async (round) => {
-    for (const count of siteCounts) {
+  await inRounds('resident', Math.max(...rounds.values()), async (round) => {
+    for (const count of countsIn(round, rounds)) {
       for (const name of round % 2 ? [...names].reverse() : names) {
         const took = await takeTurn(name, world, stateOfOrigins(origins(count)));
         for (const step of Object.keys(STEPS)) samples.add([count, step], name, took[step]);
@@ -103,7 +109,10 @@ export async function measure({ short }) {
   await world.sites.stop();
   await world.stack.stop();
 
-  printBesidePlaywright(samples, { rounds, siteCounts, steps: STEPS });
+  printBesidePeers(samples, { peers: ['Playwright'], rounds, steps: STEPS });
+  for (const [step, title] of rounds.has(50) ? Object.entries(STEPS) : []) {
+    addGoal(`Sync, 50 sites: ${title}`, leadOver(['Playwright'], samples, [50, step]), step === 'start' ? 10 : 50);
+  }
   printTable('cdp-agent alone', [
     ['Measure', 'Median (range)'],
     ...ORIGIN_COUNTS.map((count) => [

@@ -6,7 +6,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { startAgentBrowser } from '../harness/agent-browser.js';
+import { peerAgentBrowser, startAgentBrowser } from '../harness/agent-browser.js';
 import { scratchDir } from '../harness/files.js';
 import { Mcp, allEnded, connectTo, refIn } from '../harness/mcp.js';
 import { cleanEnv } from '../harness/programs.js';
@@ -23,7 +23,7 @@ export function everyGuard() {
   const secrets = path.join(scratchDir(), 'secrets');
   fs.writeFileSync(secrets, times(20, (index) => `made-up-secret-${index}`).join('\n'));
   const asking = ['--submit', '--download', '--upload'].flatMap((flag) => [flag, 'ask']);
-  return { hosts: '.a.test,127.0.0.1,localhost', flags: [...asking, '--deny', 'browser_upload', '--secrets', secrets] };
+  return { hosts: '.a.test,docs.test,127.0.0.1,localhost', flags: [...asking, '--deny', 'browser_upload', '--secrets', secrets] };
 }
 
 const NO_REPORTING = {
@@ -123,9 +123,7 @@ export const SERVERS = {
   },
 
   async 'agent-browser'(browser) {
-    // The program itself, so that its Node launcher adds neither time nor memory.
-    const program = here(`../peers/node_modules/agent-browser/bin/agent-browser-linux-${process.arch}`);
-    fs.chmodSync(program, 0o755);
+    const program = peerAgentBrowser();
     const { command, env, daemon, stop } = await startAgentBrowser(browser, program);
     await command('set', 'viewport', `${VIEWPORT.width}`, `${VIEWPORT.height}`);
     const link = await connect(peer(program, ['mcp'], { ...env, AGENT_BROWSER_CDP: `${browser.port}` }));

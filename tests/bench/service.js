@@ -6,6 +6,7 @@ import { Stack } from '../harness/stack.js';
 import { cookie } from '../harness/state.js';
 import { baselineVersions, startBaseline } from './baseline.js';
 import { Samples, inRounds, printTable, ratio, whole } from './figures.js';
+import { addGoal } from './goals.js';
 import { LOADS, changeOneCookie, checkReply, makeGroup, runLoad } from './loads.js';
 import { SIZES, stateOfSize } from './states.js';
 import { CONNECTIONS } from './wrk.js';
@@ -16,7 +17,8 @@ const SHORT = { rounds: 1, seconds: { S: 1, M: 1, L: 1 }, users: 16 };
 
 const OURS = 'authstate';
 const BASELINE = 'baseline';
-const COMPARED = ['snapshot', 'whole', 'oneCookie'];
+const GOALS = { snapshot: { S: 2.5, M: 2, L: 2 }, whole: { S: 2.5, M: 4, L: 5 }, oneCookie: { S: 2.5, M: 8, L: 50 } };
+const COMPARED = Object.keys(GOALS);
 const TIERS = ['nginx', 'workers', 'PostgreSQL'];
 const sizes = Object.keys(SIZES);
 
@@ -92,6 +94,12 @@ function printRates(samples, { rounds, users }) {
       [OURS, BASELINE].map((name) => [`${LOADS[kind].title}: ${name}`, ...sizes.map((size) => describe(kind, size, name))]),
     );
 
+  for (const kind of COMPARED) {
+    for (const size of sizes) {
+      const lead = rate(kind, size, OURS) / rate(kind, size, BASELINE);
+      addGoal(`Service: ${LOADS[kind].title.toLowerCase()}, ${size}`, lead, GOALS[kind][size]);
+    }
+  }
   printTable(`Requests per second, ${OURS} / ${BASELINE}: median of ${rounds}, ${CONNECTIONS} connections, ${users} users`, [
     ['Requests per second', ...head],
     ...COMPARED.map((kind) => [LOADS[kind].title, ...sizes.map((size) => beside(kind, size))]),

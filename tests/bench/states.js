@@ -12,7 +12,7 @@ export const SIZES = {
   L: { cookies: 3_000, origins: 200, bytes: 2_000_000 },
 };
 
-function randomText(length) {
+export function randomText(length) {
   return randomBytes(length).toString('base64').slice(0, length);
 }
 

@@ -1,16 +1,31 @@
-// Moving a whole state into a running Chromium and out again: cdp-agent with no resident process, and Playwright.
+// Moving a whole state into a running Chromium and out again: cdp-agent with no resident process, and its peers.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { peerAgentBrowser, startAgentBrowser } from '../harness/agent-browser.js';
 import { Agent } from '../harness/agent.js';
 import { Chromium } from '../harness/chromium.js';
+import { readText, scratchDir } from '../harness/files.js';
 import { Sites } from '../harness/sites.js';
 import { Stack } from '../harness/stack.js';
 import { times, valuesOf } from '../harness/state.js';
-import { Samples, inRounds, printBesidePlaywright, timed } from './figures.js';
+import { Samples, countsIn, inRounds, leadOver, printBesidePeers, timed } from './figures.js';
+import { addGoal } from './goals.js';
 import { asPlaywrightState, stateOfOrigins, storageOfPlaywright } from './states.js';
 
-const FULL = { rounds: 5, siteCounts: [10, 50] };
-const SHORT = { rounds: 1, siteCounts: [10] };
-const STEPS = { inject: 'inject / setStorageState', export: 'export / storageState' };
+// The number of rounds for each number of sites.
+const FULL = new Map([
+  [10, 3],
+  [50, 4],
+  [200, 1],
+]);
+const SHORT = new Map([[10, 1]]);
+const STEPS = { inject: 'inject / setStorageState / state load', export: 'export / storageState / state save' };
+
+// agent-browser waits half a second at each site that it loads. So it has one round, and loads no more than this.
+const MAX_LOADED_SITES = 50;
+
+const fromPlaywright = (read) => ({ cookies: read.cookies, local_storage: storageOfPlaywright(read) });
 
 // Each contender gets ready to move `state`. Only its inject() and export() are timed; exported() gives what it read.
 const CONTENDERS = {
@@ -31,7 +46,30 @@ const CONTENDERS = {
     return {
       inject: () => browser.context.setStorageState(asPlaywrightState(state)),
       export: async () => (read = await browser.context.storageState()),
-      exported: () => ({ cookies: read.cookies, local_storage: storageOfPlaywright(read) }),
+      exported: () => fromPlaywright(read),
+    };
+  },
+
+  async 'agent-browser'(world, state) {
+    const { browser } = world;
+    const origins = Object.keys(state.local_storage);
+    const loads = origins.length <= MAX_LOADED_SITES;
+    const [given, saved] = ['given.json', 'saved.json'].map((name) => path.join(scratchDir(), name));
+
+    fs.writeFileSync(given, JSON.stringify(asPlaywrightState(state)));
+    // It works in an ordinary tab, whose navigations Playwright would slow down.
+    await browser.detach();
+    if (!loads) await (await CONTENDERS['cdp-agent'](world, state)).inject();
+    const { command, stop } = await startAgentBrowser(browser, peerAgentBrowser());
+    return {
+      inject: loads && (() => command('state', 'load', given)),
+      // It saves only the origins that it has been told to open.
+      async beforeExport() {
+        for (const origin of origins) await command('open', origin);
+      },
+      export: () => command('state', 'save', saved),
+      exported: () => fromPlaywright(JSON.parse(readText(saved))),
+      stop: () => stop().then(() => browser.attach()),
     };
   },
 };
@@ -40,14 +78,17 @@ const CONTENDERS = {
 async function takeTurn(name, world, state) {
   const contender = await CONTENDERS[name](world, state);
   const took = {};
-  for (const step of Object.keys(STEPS)) took[step] = await timed(contender[step]);
+  if (contender.inject) took.inject = await timed(contender.inject);
+  await contender.beforeExport?.();
+  took.export = await timed(contender.export);
+  await contender.stop?.();
   assert.deepEqual(await world.browser.cookies(), valuesOf(state.cookies));
   assert.deepEqual(valuesOf(contender.exported().cookies), valuesOf(state.cookies));
   assert.deepEqual(contender.exported().local_storage, state.local_storage);
   return took;
 }
 
-/** Both contenders, on one new browser: Playwright reads every origin that it has ever seen in one. */
+/** The contenders, on one new browser: Playwright reads every origin that it has ever seen in one. */
 async function compare({ stack, sites, samples }, siteCount, order) {
   const browser = await Chromium.start();
   const states = [];
@@ -69,16 +110,20 @@ async function compare({ stack, sites, samples }, siteCount, order) {
 }
 
 export async function measure({ short }) {
-  const { rounds, siteCounts } = short ? SHORT : FULL;
-  const names = Object.keys(CONTENDERS);
+  const rounds = short ? SHORT : FULL;
   const world = { stack: await Stack.start(), sites: await Sites.start(), samples: new Samples() };
-  const { samples } = world;
 
-  await inRounds('sync', rounds, async (round) => {
-    for (const count of siteCounts) await compare(world, count, round % 2 ? [...names].reverse() : names);
+  await inRounds('sync', Math.max(...rounds.values()), async (round) => {
+    const order = round % 2 ? ['Playwright', 'cdp-agent'] : ['cdp-agent', 'Playwright'];
+    if (round === 0) order.push('agent-browser');
+    for (const count of countsIn(round, rounds)) await compare(world, count, order);
   });
   await world.sites.stop();
   await world.stack.stop();
 
-  printBesidePlaywright(samples, { rounds, siteCounts, steps: STEPS });
+  const peers = ['Playwright', 'agent-browser'];
+  printBesidePeers(world.samples, { peers, rounds, steps: STEPS });
+  for (const step of rounds.has(50) ? Object.keys(STEPS) : []) {
+    addGoal(`Sync, 50 sites: ${step} without run`, leadOver(peers, world.samples, [50, step]), 2);
+  }
 }

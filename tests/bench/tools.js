@@ -8,7 +8,8 @@ import { needsNode20, residentMiB } from '../harness/programs.js';
 import { Sites } from '../harness/sites.js';
 import { Stack } from '../harness/stack.js';
 import { times } from '../harness/state.js';
-import { Samples, inRounds, printTable, ratio, timed } from './figures.js';
+import { Samples, inRounds, leadOver, printTable, timed } from './figures.js';
+import { addGoal } from './goals.js';
 import { SERVERS, THINKING_MS, VIEWPORT } from './servers.js';
 import { SIZES, stateOfSize } from './states.js';
 
@@ -109,23 +110,15 @@ export async function measure({ short }) {
   await Promise.all([world.docs.stop(), world.sites.stop(), world.stack.stop()]);
 
   const figures = (row) => names.map((name) => samples.describe(row, name));
-  const fastestPeer = (row) =>
-    Math.min(...names.filter((name) => name !== OURS).map((name) => samples.median(row, name)));
+  const peers = names.filter((name) => name !== OURS);
+  for (const [row, target] of Object.entries(TARGETS)) addGoal(`Tools: ${row}`, leadOver(peers, samples, row), target);
+  addGoal("Tools: memory, beside Playwright MCP's", leadOver(['Playwright MCP'], samples, 'large'), 4);
   printTable(`Microseconds: median (range) over ${plan.rounds} rounds, each server with its default settling`, [
-    ['Step', ...names, 'Times faster than the fastest peer', 'Target'],
-    ...Object.entries(TARGETS).map(([row, target]) => [
-      row,
-      ...figures(row),
-      ratio(fastestPeer(row), samples.median(row, OURS)),
-      `${target}×`,
-    ]),
+    ['Step', ...names],
+    ...Object.keys(TARGETS).map((row) => [row, ...figures(row)]),
   ]);
   return printTable("Sizes, with all of a server's processes and without the browser", [
-    ['Measure', ...names, "Share of Playwright MCP's"],
-    ...Object.entries(SIZE_ROWS).map(([row, title]) => [
-      title,
-      ...figures(row),
-      ratio(samples.median(row, OURS), samples.median(row, 'Playwright MCP')),
-    ]),
+    ['Measure', ...names],
+    ...Object.entries(SIZE_ROWS).map(([row, title]) => [title, ...figures(row)]),
   ]);
 }

@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { atExit } from './cleanup.js';
@@ -6,6 +7,14 @@ import { isAlive, output } from './programs.js';
 import { DEADLINE_MS, waitFor } from './wait.js';
 
 const PROGRAM = fileURLToPath(new URL('../../node_modules/.bin/agent-browser', import.meta.url));
+
+/** The release that the benchmarks install: the program itself, so that its Node launcher adds neither time nor memory. */
+export function peerAgentBrowser() {
+  const name = `../peers/node_modules/agent-browser/bin/agent-browser-linux-${process.arch}`;
+  const program = fileURLToPath(new URL(name, import.meta.url));
+  fs.chmodSync(program, 0o755);
+  return program;
+}
 
 /**
  * Starts agent-browser's daemon on `browser`: {command, env, daemon, stop}. `command` runs one command, `env` leads

@@ -43,9 +43,9 @@ export async function whileFrozen(pid, action) {
 }
 
 /** Runs authstated with a stack's database and key file. */
-export function authstated(stack, args, env = {}) {
+export function authstated(stack, args, env = {}, options = {}) {
   const settings = { AUTHSTATE_DATABASE_URL: stack.databaseUrl, AUTHSTATE_KEY_FILE: stack.path('keys'), ...env };
-  return run(program('authstated'), args, { env: settings });
+  return run(program('authstated'), args, { env: settings, ...options });
 }
 
 /** A server that speaks PostgreSQL's protocol on a unix socket in a folder of its own. */
