@@ -7,6 +7,7 @@ import { duringCommit } from '../harness/lock.js';
 import { isAlive } from '../harness/programs.js';
 import { cookie, times } from '../harness/state.js';
 import { waitFor } from '../harness/wait.js';
+import { whileFrozen } from './lib/servers.js';
 
 const WORKERS = 2;
 const CHANGE = { cookies: [cookie('sid', '2')] };
@@ -67,7 +68,15 @@ describe('the service in an outage', () => {
   it('stores nothing of a commit that the database stops under', async () => {
     const { stack, api } = world;
 
-    const reply = await duringCommit(stack, api, CHANGE, () => stack.down('postgres'));
+    const reply = await duringCommit(stack, api, CHANGE, async ({ holder, reply: answered }) => {
+      let stopping;
+      // Or the holder might end first, and let the commit through.
+      await whileFrozen(holder, () => {
+        stopping = stack.down('postgres');
+        return answered;
+      });
+      await stopping;
+    });
     await stack.up();
 
     assertProblem(reply, 503, 'database_unavailable');

@@ -41,12 +41,6 @@ function waysOut(serve) {
     beacon: ({ url }) => `navigator.sendBeacon('${url}', 'x')`,
     'IP literal': ({ port }) => fetching({ url: `http://127.0.0.1:${port}/` }),
     WebSocket: socket,
-    preconnect: ({ url }) => `open('${serve({ html: `<link rel="preconnect" href="${url}">` })}')`,
-    // An isolated context prefetches only within a site.
-    'speculation prefetch': ({ port }) => {
-      const html = `<script type="speculationrules">{"prefetch": [{"urls": ["https://sub.a.test:${port}/"]}]}</script>`;
-      return `open('${serve({ html }, 'a.test', 'https')}')`;
-    },
     prefetch: ({ url }) => add(`<link rel="prefetch" href="${url}">`),
     'WebRTC TURN/TCP': ({ port }) => peer({ urls: `turn:127.0.0.1:${port}?transport=tcp`, username: 'u', credential: 'c' }),
     'WebRTC STUN/UDP': ({ udpPort }) => peer({ urls: `stun:127.0.0.1:${udpPort}` }),
@@ -67,7 +61,16 @@ function waysOut(serve) {
     'meta refresh': ({ url }) => add(`<meta http-equiv="refresh" content="0; url=${url}">`),
     'form post': ({ url }) => `${add(`<form method="post" action="${url}"></form>`)}; document.forms[0].submit()`,
   };
-  return { staying, leaving };
+  // Each of these gives the address of a page that tries as it loads.
+  const loading = {
+    preconnect: ({ url }) => serve({ html: `<link rel="preconnect" href="${url}">` }),
+    // An isolated context prefetches only within a site.
+    'speculation prefetch': ({ port }) => {
+      const html = `<script type="speculationrules">{"prefetch": [{"urls": ["https://sub.a.test:${port}/"]}]}</script>`;
+      return serve({ html }, 'a.test', 'https');
+    },
+  };
+  return { staying, leaving, loading };
 }
 
 describe('the ways out of a page', () => {
@@ -97,7 +100,7 @@ describe('the ways out of a page', () => {
     const launching = settings.browser ? [] : ['--chromium-arg=--allow-loopback-in-peer-connection'];
     const mcp = await connect({ ...settings, flags: [...launching, ...(settings.flags ?? [])] });
     const serve = (reply, host = 'localhost', scheme) => world.sites.serve(world.sites.origin(host, scheme), reply);
-    const { staying, leaving } = waysOut(serve);
+    const { staying, leaving, loading } = waysOut(serve);
     const home = serve({ html: '<title>Home</title><body>' });
     const arrived = new Set();
     const attempt = async ([name, script]) => {
@@ -119,7 +122,10 @@ describe('the ways out of a page', () => {
       });
       await mcp.visit(home);
     }
-    return { names: Object.keys({ ...staying, ...leaving }).sort(), arrived: () => [...arrived].sort() };
+    for (const [name, address] of Object.entries(loading)) {
+      await mcp.call('browser_new_page', { url: address(await newTrap(() => arrived.add(name))) });
+    }
+    return { names: Object.keys({ ...staying, ...leaving, ...loading }).sort(), arrived: () => [...arrived].sort() };
   }
 
   // The confined pages stay open until the free ones, which start last, have been seen to leak by every way.

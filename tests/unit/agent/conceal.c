@@ -53,7 +53,7 @@ static char *random_text(GRand *rand, int min, int max)
 
 TEST(a_secret_goes_from_any_place_in_base64_that_is_escaped)
 {
-	GRand *rand = unit_rand();
+	g_autoptr(GRand) rand = unit_rand();
 
 	for (int round = 0; round < ROUNDS; round++) {
 		g_autoptr(Secrets) secrets = secrets_new();
