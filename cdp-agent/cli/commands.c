@@ -103,7 +103,8 @@ static const Command commands[] = {
 	  "url " WHO BROWSER PANEL "site read-only launch chromium chromium-arg headed no-sandbox json",
 	  "[-- COMMAND...]", "Keep a browser in step, until COMMAND ends or until SIGTERM", command_run },
 	{ "mcp",
-	  "url " WHO BROWSER PANEL "site read-only workspace conversation consent deny submit download upload proxy secrets timeout idle chromium "
+	  "url " WHO BROWSER PANEL "site read-only workspace conversation consent deny submit download "
+	  "upload proxy secrets timeout idle chromium "
 	  "chromium-arg headed no-sandbox json",
 	  NULL, "Serve browser tools over MCP, logged in; it starts Chromium unless --cdp is given",
 	  command_mcp },

@@ -106,5 +106,6 @@ char *address_check(const Caller *caller, const char *typed, GError **error)
 	                                    "file: in the workspace.",
 	                                    scheme);
 
-	return allowed && address_check_host(caller_sentry(caller), url, error) ? g_steal_pointer(&url) : NULL;
+	return allowed && address_check_host(caller_sentry(caller), url, error) ? g_steal_pointer(&url)
+	                                                                        : NULL;
 }

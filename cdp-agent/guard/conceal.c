@@ -175,7 +175,11 @@ static void mark(const Secrets *const *sets, Span text, bool *flags, unsigned de
 	static const struct {
 		char sign;
 		Unescape unescape;
-	} escapes[] = { { '%', unescape_url }, { '+', unescape_form }, { '%', unescape_latin }, { '&', unescape_html }, { '\\', unescape_json } };
+	} escapes[] = { { '%', unescape_url },
+		        { '+', unescape_form },
+		        { '%', unescape_latin },
+		        { '&', unescape_html },
+		        { '\\', unescape_json } };
 
 	for (const Secrets *const *set = sets; *set; set++)
 		secrets_mark(*set, text, flags);

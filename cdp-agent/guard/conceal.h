@@ -1,4 +1,5 @@
-/* Takes secrets out of a text, also where they are escaped for a URL, JSON or HTML, or in base64, or two of these.
+/* Takes secrets out of a text, also where they are escaped for a URL, JSON or HTML, or in base64, or two of
+ * these.
  */
 #pragma once
 

@@ -210,10 +210,12 @@ bool tool_new_page(ToolCall *call, GError **error)
 static void describe_page(const Session *session, guint index, GString *text)
 {
 	const Page *page = session->pages->pdata[index];
+	guint context = 0;
 
+	g_ptr_array_find_with_equal_func(session->contexts, page->context, g_str_equal, &context);
 	start_line(text);
-	g_string_append_printf(text, "%u: %s \"%s\"%s", index, page->url, page->title,
-	                       page == session->current ? " (current)" : "");
+	g_string_append_printf(text, "%u: %s \"%s\"%s%s", index, page->url, page->title,
+	                       context ? " (isolated)" : "", page == session->current ? " (current)" : "");
 }
 
 bool tool_list_pages(ToolCall *call, GError **error)

@@ -69,6 +69,7 @@ describe('logins in the tools', () => {
 
     await mcp.call('browser_new_page', { url: bank.accountUrl, isolated: true });
     assert.equal(await mcp.evaluate('document.title'), 'signed out');
+    assert.deepEqual((await mcp.call('browser_list_pages')).match(/^\d(?=.*\(isolated\))/gm), ['1']);
     await mcp.visit(sites.running(sites.origin(), 'document.cookie = "guest=1"; localStorage.guest = 1'));
     await mcp.stop();
 

@@ -4,7 +4,7 @@ import { Agent } from '../harness/agent.js';
 import { Chromium, LAUNCHING } from '../harness/chromium.js';
 import { filesHolding } from '../harness/files.js';
 import { useStack } from '../harness/fixtures.js';
-import { useMcp, useSites } from '../harness/mcp.js';
+import { REVISIONS, useMcp, useSites } from '../harness/mcp.js';
 import { Club, panelUrlIn, usePanels } from '../harness/panel.js';
 import { assertRefusal } from '../harness/programs.js';
 import { Resident } from '../harness/resident.js';
@@ -91,6 +91,23 @@ describe('handing over in the panel', () => {
     await card.getByRole('button', { name: 'Allow' }).press('Enter');
     assert.equal(await visited, 'Let in');
   });
+
+  for (const [revision, options] of REVISIONS) {
+    it(`takes the panel's answer when it comes before that of a client of ${revision}`, options, async () => {
+      let decline;
+      const answer = new Promise((resolve) => (decline = () => resolve({ action: 'decline' })));
+      const mcp = await connect({ revision, consent: 'ask', flags: ['--panel'], onQuestion: () => answer });
+      const panel = await open(await panelUrlIn(mcp.dir));
+
+      const visited = mcp.visit(world.page('<title>Let in</title>'));
+      await panel.button('Allow').click();
+      await panel.showing('Let in');
+      decline();
+
+      assert.equal(await visited, 'Let in');
+      assert.equal(await mcp.evaluate('document.title'), 'Let in');
+    });
+  }
 
   it('asks for approvals on cards that name the site and the fields or files, and no value', async () => {
     const mcp = await connect({ flags: ['--panel', '--submit', 'ask', '--download', 'ask'] });
