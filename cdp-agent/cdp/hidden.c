@@ -56,7 +56,7 @@ Hidden *hidden_new(Cdp *cdp, const char *context, GError **error)
 	cdp_listen(cdp, answer_with_stub, hidden);
 
 	/* The bypass holds only while Network is enabled. */
-	cdp_post(cdp, hidden->session, "Network.enable", NULL);
+	cdp_post(cdp, hidden->session, "Network.enable", network_params());
 	cdp_post(cdp, hidden->session, "Network.setBypassServiceWorker",
 	         jsonc_object("bypass", json_object_new_boolean(true), NULL));
 	return cdp_do(cdp, hidden->session, "Fetch.enable", NULL, error) ? g_steal_pointer(&hidden) : NULL;

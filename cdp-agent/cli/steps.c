@@ -59,7 +59,7 @@ static bool sync_once(const Settings *settings, Work *work, Chromium *chromium, 
 		return false;
 
 	g_autoptr(Engine) engine = engine_new(work, chromium_browser(chromium), options);
-	bool synced = engine_sync(engine, reach, outcome, error);
+	bool synced = engine_sync(engine, NULL, reach, outcome, error);
 
 	return work_save(work, synced ? error : NULL) && synced;
 }

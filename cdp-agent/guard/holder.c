@@ -30,7 +30,7 @@ void holder_set(Registry *registry, Session *session, Holder holder)
 	for (guint i = 0; all && i < all->len; i++)
 		hand_over(all->pdata[i], holder);
 	if (holder == HOLDER_AGENT)
-		registry_host(registry)->checkpoint(registry_host(registry));
+		registry_host(registry)->checkpoint(registry_host(registry), NULL);
 }
 
 Holder holder_of(Registry *registry, Session *session)

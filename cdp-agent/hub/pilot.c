@@ -119,7 +119,8 @@ static bool connect_browser(Pilot *pilot, gint64 wait_ms, GError **error)
 		return false;
 	pilot->engine = engine_new(pilot->work, chromium_browser(pilot->chromium),
 	                           (EngineOptions){ pilot->options.leftovers, .watched = true,
-	                                            .pristine = pilot->launch != NULL });
+	                                            .pristine = pilot->launch != NULL,
+	                                            .owns_contexts = pilot->options.on_demand });
 	g_atomic_int_set(&pilot->connected, true);
 	return true;
 }
@@ -143,7 +144,7 @@ static void serve_waiters(Pilot *pilot)
 		tracker_serve(chromium_tracker(pilot->chromium), seed, pilot);
 }
 
-static bool checkpoint(Pilot *pilot, Reach reach, gint64 wait_ms, GError **error)
+static bool checkpoint(Pilot *pilot, const char *only, Reach reach, gint64 wait_ms, GError **error)
 {
 	size_t changes = pilot->outcome.changes;
 	bool was_connected = is_connected(pilot);
@@ -156,7 +157,8 @@ static bool checkpoint(Pilot *pilot, Reach reach, gint64 wait_ms, GError **error
 		return false;
 
 	/* Nothing has watched the browser in the meantime. */
-	bool synced = engine_sync(pilot->engine, was_connected ? reach : REACH_ALL, &pilot->outcome, error);
+	bool synced = engine_sync(pilot->engine, was_connected ? only : NULL,
+	                          was_connected ? reach : REACH_ALL, &pilot->outcome, error);
 
 	serve_waiters(pilot);
 	g_mutex_lock(&pilot->work->lock);
@@ -164,6 +166,9 @@ static bool checkpoint(Pilot *pilot, Reach reach, gint64 wait_ms, GError **error
 	g_mutex_unlock(&pilot->work->lock);
 	if (pilot->outcome.changes != changes)
 		pilot->options.on_changes(pilot->options.data);
+	/* The other contexts get the changes after the caller has its answer, and before its next call. */
+	if (pilot->outcome.changes != changes && only && pilot->work->mirrors->len > 1)
+		post(pilot, JOB_NUDGE);
 	return synced;
 }
 
@@ -185,7 +190,7 @@ static Deadline tick(Pilot *pilot, Reach reach)
 {
 	g_autoptr(GError) error = NULL;
 
-	checkpoint(pilot, reach, 0, &error);
+	checkpoint(pilot, NULL, reach, 0, &error);
 	complain(pilot, error);
 	return deadline_in(is_connected(pilot) || pilot->options.on_demand ? TICK_MS
 	                   : pilot->options.launch                         ? RELAUNCH_MS
@@ -201,7 +206,7 @@ static void see_tool_call(Pilot *pilot, Job *job)
 static void run_step(Pilot *pilot, Job *job)
 {
 	see_tool_call(pilot, job);
-	if (checkpoint(pilot, job->reach, 0, &job->error)) {
+	if (checkpoint(pilot, job->context, job->reach, 0, &job->error)) {
 		job->outcome->injected |= pilot->outcome.injected;
 		job->outcome->changes += pilot->outcome.changes;
 		pilot->outcome = (Outcome){ 0 };
@@ -236,7 +241,7 @@ static void run_follow(Pilot *pilot, Job *job)
 	    (choice ? *choice != CHOICE_NEVER : !*job->context))
 		choose(pilot, job->context, job->synced ? CHOICE_FOLLOWED : CHOICE_PAUSED);
 	if (job->synced)
-		checkpoint(pilot, REACH_NONE, 0, &job->error);
+		checkpoint(pilot, *job->context ? job->context : NULL, REACH_NONE, 0, &job->error);
 }
 
 /* On this thread, so that no checkpoint meets the context before the choice is made. */
@@ -306,7 +311,7 @@ Pilot *pilot_start(Work *work, const PilotOptions *options, GError **error)
 		          .choices = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free) };
 	if (options->launch)
 		pilot->relaunch = *options->launch;
-	if (!checkpoint(pilot, REACH_ALL, options->wait_ms, error)) {
+	if (!checkpoint(pilot, NULL, REACH_ALL, options->wait_ms, error)) {
 		pilot_free(pilot);
 		return NULL;
 	}
@@ -354,9 +359,11 @@ static bool submit(Pilot *pilot, Job *job, GError **error)
 	return !failed;
 }
 
-bool pilot_step(Pilot *pilot, Reach reach, Outcome *outcome, GError **error)
+bool pilot_step(Pilot *pilot, const char *only, Reach reach, Outcome *outcome, GError **error)
 {
-	return submit(pilot, &(Job){ .run = run_step, .reach = reach, .outcome = outcome }, error);
+	return submit(pilot,
+	              &(Job){ .run = run_step, .context = (char *)only, .reach = reach, .outcome = outcome },
+	              error);
 }
 
 Cdp *pilot_connect(Pilot *pilot, GError **error)

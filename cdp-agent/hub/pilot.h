@@ -38,8 +38,9 @@ GUri *pilot_address(const Pilot *pilot);
 /* The working state has changed. */
 void pilot_nudge(Pilot *pilot);
 
-/* One step for a tool call, saved. Adds what has happened since the last one to `outcome`, but for notes. */
-bool pilot_step(Pilot *pilot, Reach reach, Outcome *outcome, GError **error);
+/* One engine_sync() for a tool call, saved. Adds what has happened since the last one to `outcome`, but for
+ * notes. */
+bool pilot_step(Pilot *pilot, const char *only, Reach reach, Outcome *outcome, GError **error);
 
 /* As in host.h. */
 Cdp *pilot_connect(Pilot *pilot, GError **error);

@@ -90,7 +90,7 @@ static bool step(Resident *resident, const Order *order, Outcome *outcome, GErro
 		g_autoptr(GError) failure = NULL;
 		bool last = deadline_passed(deadline) || g_atomic_int_get(&resident->stopping);
 
-		if (pilot_step(resident->pilot, order->type == ORDER_HEAL ? REACH_ACTIVE : REACH_OPEN,
+		if (pilot_step(resident->pilot, NULL, order->type == ORDER_HEAL ? REACH_ACTIVE : REACH_OPEN,
 		               outcome, &failure))
 			return true;
 		if (last || !g_error_matches(failure, CDP_ERROR, CDP_ERROR_AWAY)) {
@@ -226,12 +226,12 @@ static void host_catch_up(Host *host, guint64 ticket)
 		pilot_catch_up(resident->pilot);
 }
 
-static void host_checkpoint(Host *host)
+static void host_checkpoint(Host *host, const char *only)
 {
 	Resident *resident = (Resident *)host;
 	Outcome outcome = { 0 };
 
-	if (!resident->no_logins && pilot_step(resident->pilot, REACH_OPEN, &outcome, NULL) &&
+	if (!resident->no_logins && pilot_step(resident->pilot, only, REACH_OPEN, &outcome, NULL) &&
 	    outcome.changes && resident->courier)
 		courier_await(resident->courier, courier_ask(resident->courier));
 }
@@ -353,7 +353,8 @@ static bool commit_last(Resident *resident, GError **error)
 		if (failure && (!is_outage(failure) || deadline_passed(deadline))) {
 			g_propagate_prefixed_error(
 				error, g_steal_pointer(&failure),
-				"the last changes stay in %s, for 'cdp-agent commit': ", resident->dir->path);
+				"the last changes are not stored, and wait for 'cdp-agent commit --dir %s': ",
+				resident->dir->path);
 			return false;
 		}
 	}

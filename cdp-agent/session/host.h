@@ -22,8 +22,8 @@ struct Host {
 	guint64 (*ask_news)(Host *host);
 	void (*catch_up)(Host *host, guint64 ticket);
 
-	/* After it: saves the browser's changes. */
-	void (*checkpoint)(Host *host);
+	/* After it: saves the browser's changes, or with `only` those of that context. */
+	void (*checkpoint)(Host *host, const char *only);
 
 	/* Starts a checkpoint, which only the next catch_up() waits for. */
 	void (*checkpoint_soon)(Host *host);

@@ -411,7 +411,7 @@ void session_end(Session *session, bool close)
 		hang_up(session);
 		return;
 	}
-	host->checkpoint(host);
+	host->checkpoint(host, NULL);
 	close |= host->unseen && !g_atomic_int_get(&host->panel_port);
 	g_mutex_lock(&session->lock);
 	while (session->pages->len) {

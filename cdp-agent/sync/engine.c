@@ -25,6 +25,7 @@ struct Engine {
 	EngineOptions options;
 	GHashTable *contexts; /* by name */
 	bool opening;         /* this step is the first in this browser */
+	Fingerprint latest;   /* the last that was taken, which is slow in a browser with many processes */
 };
 
 /* How a part of a step ended. */
@@ -50,7 +51,8 @@ Engine *engine_new(Work *work, Browser *browser, EngineOptions options)
 	Engine *engine = g_new(Engine, 1);
 
 	*engine = (Engine){ work, browser, options,
-		            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, context_free), false };
+		            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, context_free),
+		            .opening = false };
 	return engine;
 }
 
@@ -58,6 +60,11 @@ void engine_free(Engine *engine)
 {
 	g_hash_table_unref(engine->contexts);
 	g_free(engine);
+}
+
+static bool carries(const Engine *engine, const Context *context, Kind kind)
+{
+	return engine->browser->carries(engine->browser, context->mirror->context, kind);
 }
 
 static Context *find_context(Engine *engine, const char *name)
@@ -73,24 +80,21 @@ static Context *find_context(Engine *engine, const char *name)
 	*context = (Context){
 		work_mirror(engine->work, name), signins_new(), echoes_new(), state_new(), state_new(), false
 	};
+	context->mirror->is_fleeting =
+		engine->options.owns_contexts && *name && carries(engine, context, KIND_COOKIES);
 	g_hash_table_insert(engine->contexts, g_strdup(name), context);
 	return context;
-}
-
-static bool carries(const Engine *engine, const Context *context, Kind kind)
-{
-	return engine->browser->carries(engine->browser, context->mirror->context, kind);
 }
 
 static Step check_fingerprint(Engine *engine, const Context *context, GError **error)
 {
 	const Fingerprint *known = &context->mirror->fingerprint;
-	Fingerprint now;
+	Fingerprint *now = &engine->latest;
 
-	if (!engine->browser->fingerprint(engine->browser, &now, error))
+	if (!engine->browser->fingerprint(engine->browser, now, error))
 		return STEP_FAILED;
-	return g_str_equal(now.instance, known->instance) && g_str_equal(now.cookies, known->cookies) &&
-	                       g_str_equal(now.storage, known->storage)
+	return g_str_equal(now->instance, known->instance) && g_str_equal(now->cookies, known->cookies) &&
+	                       g_str_equal(now->storage, known->storage)
 	               ? STEP_DONE
 	               : STEP_STALE;
 }
@@ -211,7 +215,7 @@ static Step sync_area(Engine *engine, Context *context, Area area, bool known_em
 		return STEP_STALE;
 	if (!state_count(removals) && !state_count(puts))
 		return STEP_DONE;
-	if (met && state_count(puts) && !save_offer(engine->work, error))
+	if (met && state_count(puts) && !mirror->is_fleeting && !save_offer(engine->work, error))
 		return STEP_FAILED;
 	browser->write(browser, mirror->context, area, removals, puts, back, &failure);
 	step = judge(engine, context, area, &failure, outcome, error);
@@ -231,13 +235,15 @@ static Step begin(Engine *engine, Context *context, Outcome *outcome, GError **e
 {
 	Work *work = engine->work;
 	Mirror *mirror = context->mirror;
-	Fingerprint fingerprint;
+	Fingerprint *fingerprint = &engine->latest;
 
-	if (!engine->browser->fingerprint(engine->browser, &fingerprint, error))
+	/* One that is out of date does no harm: that shows after the first read, and the step starts again.
+	 */
+	if (!*fingerprint->instance && !engine->browser->fingerprint(engine->browser, fingerprint, error))
 		return STEP_FAILED;
 	g_mutex_lock(&work->lock);
 
-	bool another = !g_str_equal(mirror->fingerprint.instance, fingerprint.instance),
+	bool another = !g_str_equal(mirror->fingerprint.instance, fingerprint->instance),
 	     wiped = mirror->wipes != work->ledger.wipes;
 
 	g_mutex_unlock(&work->lock);
@@ -253,7 +259,7 @@ static Step begin(Engine *engine, Context *context, Outcome *outcome, GError **e
 
 	bool is_tab = !carries(engine, context, KIND_COOKIES);
 
-	mirror_follow(mirror, &fingerprint);
+	mirror_follow(mirror, fingerprint);
 	mirror->reused |= used;
 	engine->opening |= another && !*mirror->context;
 	outcome->injected |= !mirror->jar_met && !is_tab;
@@ -397,18 +403,23 @@ static GStrv list_contexts(Engine *engine, GError **error)
 	return names;
 }
 
-static bool sync_all(Engine *engine, char **names, Reach reach, Outcome *outcome, GError **error)
+static bool sync_all(Engine *engine, char **names, const char *only, Reach reach, Outcome *outcome,
+                     GError **error)
 {
-	/* Another client may close a context of its own at any moment. */
-	for (; *names; names++)
-		if (!sync_context(engine, find_context(engine, *names), reach, outcome,
-		                  **names ? NULL : error) &&
-		    !**names)
+	for (; *names; names++) {
+		Context *context = find_context(engine, *names);
+
+		if (only && !g_str_equal(*names, only) && carries(engine, context, KIND_COOKIES))
+			continue;
+
+		/* Another client may close a context of its own at any moment. */
+		if (!sync_context(engine, context, reach, outcome, **names ? NULL : error) && !**names)
 			return false;
+	}
 	return true;
 }
 
-bool engine_sync(Engine *engine, Reach reach, Outcome *outcome, GError **error)
+bool engine_sync(Engine *engine, const char *only, Reach reach, Outcome *outcome, GError **error)
 {
 	g_auto(GStrv) names = list_contexts(engine, error);
 	size_t changes = outcome->changes;
@@ -416,9 +427,9 @@ bool engine_sync(Engine *engine, Reach reach, Outcome *outcome, GError **error)
 	engine->opening = false;
 
 	/* The second round gives each context what the later ones changed. */
-	return names && sync_all(engine, names, reach, outcome, error) &&
-	       (g_strv_length(names) < 2 || outcome->changes == changes ||
-	        sync_all(engine, names, REACH_NONE, outcome, error));
+	return names && sync_all(engine, names, only, reach, outcome, error) &&
+	       (only || g_strv_length(names) < 2 || outcome->changes == changes ||
+	        sync_all(engine, names, NULL, REACH_NONE, outcome, error));
 }
 
 static void preload(Engine *engine, Context *context, Area area)

@@ -8,6 +8,7 @@ typedef struct {
 	Leftovers leftovers;
 	bool watched;  /* engine_seed() precedes each origin's first document, so storage can wait for that */
 	bool pristine; /* the browser is known to start empty */
+	bool owns_contexts; /* those beside the default one are followed only by the process that made them */
 	void (*progress)(size_t done, size_t total); /* may be NULL */
 } EngineOptions;
 
@@ -26,8 +27,9 @@ void engine_free(Engine *engine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Engine, engine_free)
 
 /* One step, for the cookies and for the origins within reach. What it learnt is kept even if it fails.
- * The caller saves the work afterwards. */
-bool engine_sync(Engine *engine, Reach reach, Outcome *outcome, GError **error);
+ * It is for every context, or `only` for that one and the tabs' sessionStorage. The caller saves the work
+ * afterwards. */
+bool engine_sync(Engine *engine, const char *only, Reach reach, Outcome *outcome, GError **error);
 
 /* Gives an origin its storage, and a new context its cookies. */
 bool engine_seed(Engine *engine, const char *context, const char *origin, Outcome *outcome, GError **error);

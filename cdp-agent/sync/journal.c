@@ -25,17 +25,32 @@ static void list_tombstones(Export *export, const State *from, const State *to)
 	}
 }
 
-/* A mirror's states are mostly the base, so only what differs is written. What has been cleared is left out
- * at once, though the mirror forgets it only at the next read. */
+/* A view of the entries in the areas that a mirror has met. */
+static State *met_part(const State *state, const Mirror *mirror)
+{
+	State *part = state_new_view();
+
+	STATE_FOR_EACH_SCOPE(scope, state)
+		if (mirror_has_met(mirror, *scope))
+			STATE_FOR_EACH_IN(entry, state, *scope)
+				state_put(part, entry);
+	return part;
+}
+
+/* A mirror's states are mostly that part of the base, so only what differs is written. What has been cleared
+ * is left out at once, though the mirror forgets it only at the next read. */
 static void write_difference(Buffer *out, const char *member, const State *from, const State *to,
                              const Mirror *mirror, const Ledger *ledger)
 {
 	g_auto(Export) export = export_of(state_new_view());
 
-	STATE_FOR_EACH(entry, to)
-		if (!(from && entry_equal(state_find(from, entry), entry)) &&
+	STATE_FOR_EACH(entry, to) {
+		const Entry *old = from ? state_find(from, entry) : NULL;
+
+		if (!(old && span_equal(old->value, entry->value)) &&
 		    !ledger_wiped_since(ledger, mirror->wipes, entry->scope))
 			state_put(export.entries, entry);
+	}
 	if (from)
 		list_tombstones(&export, from, to);
 	write_export(out, member, &export);
@@ -66,6 +81,11 @@ static void write_state(Buffer *out, const Ledger *ledger, gint64 now_ms)
 
 static void write_mirror(Buffer *out, const Mirror *mirror, const Ledger *ledger)
 {
+	if (mirror->is_fleeting)
+		return;
+
+	g_autoptr(State) base = met_part(ledger->base, mirror);
+
 	buffer_add_comma(out);
 	buffer_add_char(out, '{');
 	json_encode_text_member(out, "context", mirror->context);
@@ -80,7 +100,7 @@ static void write_mirror(Buffer *out, const Mirror *mirror, const Ledger *ledger
 	write_export(out, "due", &(Export){ .observed = mirror->due });
 	write_difference(out, "offered", NULL, mirror->offered, mirror, ledger);
 	write_export(out, "aliases", &(Export){ .entries = mirror->aliases });
-	write_difference(out, "given", ledger->base, mirror->given, mirror, ledger);
+	write_difference(out, "given", base, mirror->given, mirror, ledger);
 	write_difference(out, "seen", mirror->given, mirror->seen, mirror, ledger);
 	buffer_add_char(out, '}');
 }
@@ -173,8 +193,9 @@ static bool read_mirror(Reader *reader, void *target, GError **error)
 		              .given = export_of(state_new_view()),
 		              .seen = export_of(state_new_view()) };
 	bool read = shape_read(reader, fields, UNKNOWN_IGNORED, &parts, error);
+	g_autoptr(State) base = read ? met_part(work->ledger.base, &parts.mirror) : state_new();
 
-	apply_difference(&parts.mirror.given, work->ledger.base, &parts.given, 0);
+	apply_difference(&parts.mirror.given, base, &parts.given, 0);
 	apply_difference(&parts.mirror.seen, parts.mirror.given, &parts.seen, 0);
 	export_clear(&parts.given);
 	export_clear(&parts.seen);

@@ -36,6 +36,7 @@ bool ledger_record(Ledger *ledger, Change *change, gint64 now_ms)
 {
 	if (!merge_apply(ledger->state, change, false, now_ms))
 		return false;
+	ledger->is_settled = false;
 	if (change->type == CHANGE_DELETE)
 		state_put_key(ledger->deleted, change->entry, now_ms);
 	else
@@ -82,6 +83,9 @@ static size_t count_changes(const Commit *commit)
 
 bool ledger_begin_flight(Ledger *ledger)
 {
+	if (ledger->is_settled && !ledger->in_doubt)
+		return false;
+
 	g_autoptr(GArray) changes = ledger_unsent(ledger);
 	g_autoptr(Commit) commit = commit_new();
 
@@ -97,7 +101,8 @@ bool ledger_begin_flight(Ledger *ledger)
 		state_put_key(commit->export.tombstones, change->entry, 0);
 		state_add_scope(commit->export.observed, change->entry->scope);
 	}
-	if (ledger->read_only || (!count_changes(commit) && !ledger->in_doubt))
+	ledger->is_settled = ledger->read_only || (!count_changes(commit) && !ledger->in_doubt);
+	if (ledger->is_settled)
 		return false;
 	commit->writer = g_strdup(ledger->writer);
 	commit->sequence = ++ledger->sequence;
@@ -303,6 +308,7 @@ void ledger_take_snapshot(Ledger *ledger, Snapshot *snapshot, bool restored, gin
 {
 	State *base = g_steal_pointer(&snapshot->state), *state = state_copy(base);
 
+	ledger->is_settled = false;
 	if (restored)
 		offer_again(ledger);
 	stamp_clear(&ledger->stamp);

@@ -16,6 +16,8 @@ typedef struct {
 	State *base;
 	State *state; /* `ms` is when this run changed the value, or 0 */
 
+	bool is_settled; /* they are known to hold nothing to send, which spares comparing them */
+
 	State *deleted; /* keys, and when they went: a reused browser profile may still hold them */
 	State *aside;   /* entries that the service will not take */
 	bool read_only;

@@ -14,6 +14,7 @@ typedef enum {
 typedef struct {
 	char *context;
 	Fingerprint fingerprint;
+	bool is_fleeting; /* no later process will follow the context, so the files need no record of it */
 
 	/* An area is met once it has been read in this browser. One that is due is still to be met, and
 	 * whatever it holds then is a leftover. One that turns up otherwise holds what the task put there. */

@@ -155,11 +155,14 @@ static void checkpoint(ToolCall *call)
 	g_mutex_lock(&call->session->lock);
 
 	bool must_wait = call->session->stirred || !call->tool->is_input;
+	const GPtrArray *contexts = call->session->contexts;
+	g_autofree char *own =
+		contexts->len && !call->session->borrowed ? g_strdup(contexts->pdata[0]) : NULL;
 
 	call->session->stirred = false;
 	g_mutex_unlock(&call->session->lock);
 	if (must_wait)
-		host->checkpoint(host);
+		host->checkpoint(host, own);
 	call->owes_checkpoint = !must_wait;
 }
 

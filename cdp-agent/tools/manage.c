@@ -291,6 +291,6 @@ bool tool_close_page(ToolCall *call, GError **error)
 	if (!need_session(call, error))
 		return false;
 	/* Its sessionStorage goes with it. */
-	call->caller->host->checkpoint(call->caller->host);
+	call->caller->host->checkpoint(call->caller->host, NULL);
 	return close_page(call, error);
 }

@@ -319,7 +319,7 @@ static bool checkpoint(Run *run, const char *origin)
 		return false;
 	run->in_engine = true;
 
-	bool synced = engine_sync(run->engine, REACH_OPEN, &(Outcome){ 0 }, NULL);
+	bool synced = engine_sync(run->engine, NULL, REACH_OPEN, &(Outcome){ 0 }, NULL);
 
 	if (synced && origin) {
 		Area area = { KIND_LOCAL_STORAGE, origin };
