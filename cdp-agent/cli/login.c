@@ -85,6 +85,11 @@ static void report(Work *work, void *data)
 	g_autoptr(State) saved = find_saved(work->ledger.base, login->before);
 	g_autoptr(GTree) hosts = tally_hosts(saved, work->now_ms());
 
+	if (work->ledger.read_only) {
+		command_say("nothing was saved, because the token is read-only");
+		login->settings->call.exit_status = 1;
+		return;
+	}
 	if (login->settings->call.json) {
 		jsonc_print(jsonc_object("version", json_object_new_int64(work->ledger.stamp.version),
 		                         "sites", tally_to_json(hosts), "skipped", notes_to_json(work->notes),

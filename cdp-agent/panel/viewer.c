@@ -53,7 +53,10 @@ static void survey(Viewer *viewer)
 	tell_if_new(viewer, "stages", scene_stages(viewer->registry, viewer->cdp));
 	tell_if_new(viewer, "cards", cards_describe(usher_cards(annex->usher)));
 	if (sites) {
+		g_autofree char *trouble = annex->host->why_unsaved(annex->host);
+
 		tell_if_new(viewer, "sites", sites);
+		tell_if_new(viewer, "unsaved", jsonc_string(trouble ? trouble : ""));
 		viewer->sites_at = deadline_in(SITES_MS);
 	}
 	viewer->survey_at = deadline_in(SURVEY_MS);
@@ -117,6 +120,27 @@ static bool answer(Viewer *viewer, Span message, GError **error)
 	       task_fail(error, "That question is no longer open.");
 }
 
+/* A person who has only the panel must not leave in the belief that their login is stored. */
+static bool save(Viewer *viewer, Span message, GError **error)
+{
+	const Annex *annex = viewer->venue->annex;
+	Host *host = annex->host;
+
+	host->checkpoint(host, NULL);
+	host->catch_up(host, host->ask_news(host));
+
+	g_autofree char *trouble = host->why_unsaved(host);
+	LOCKED(&annex->work->lock);
+
+	viewer->sites_at = viewer->survey_at = 0;
+	if (annex->work->ledger.read_only)
+		return task_fail(error, "Nothing can be saved, because cdp-agent's token is read-only.");
+	if (trouble)
+		return task_fail(error, "Your login is not saved yet. Press Done again in a moment.");
+	link_send(viewer->link, jsonc_object("saved", json_object_new_boolean(true), NULL));
+	return true;
+}
+
 static bool finish(Viewer *viewer, Span message, GError **error)
 {
 	if (!viewer->venue->done)
@@ -131,8 +155,8 @@ static bool carry_out(Viewer *viewer, Span message, GError **error)
 		const char *name;
 		bool (*run)(Viewer *viewer, Span message, GError **error);
 	} commands[] = {
-		{ "drawn", acknowledge }, { "watch", watch },   { "ping", ping },
-		{ "hold", hold },         { "answer", answer }, { "done", finish },
+		{ "drawn", acknowledge }, { "watch", watch }, { "ping", ping },   { "hold", hold },
+		{ "answer", answer },     { "save", save },   { "done", finish },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)

@@ -80,6 +80,35 @@ describe('cdp-agent login', () => {
     assert.equal(await titleInNewTask(club.url), 'Welcome');
   });
 
+  it('tells the person while their login is not stored, and takes Done only once it is', async () => {
+    const club = new Club(world.sites, PASSWORD);
+    const login = await begin(club.url);
+
+    const panel = await service.stack.without('nginx', async () => {
+      const opened = await logInThrough(login.panelUrl, club);
+      await opened.button('Done').click();
+      await opened.page.getByText('Your login is not saved yet').waitFor();
+      await opened.page.getByText('New logins are not saved yet').waitFor();
+      return opened;
+    });
+    await panel.button('Done').click();
+
+    assert.match(await login.end(), SAVED);
+    await panel.says('You can close this page');
+  });
+
+  it('does not let a read-only token pass for saving', async () => {
+    const club = new Club(world.sites, PASSWORD);
+    const login = await begin(club.url, { env: { AUTHSTATE_RUN_TOKEN: await service.api.runToken({ read_only: true }) } });
+    const panel = await logInThrough(login.panelUrl, club);
+
+    await panel.button('Done').click();
+    await panel.page.getByText('token is read-only').waitFor();
+    login.kill('SIGINT');
+
+    assert.match(assertStatus(await login.ended, 1).stderr, /nothing was saved, because the token is read-only/);
+  });
+
   it('commits at Ctrl-C, beside a task that has the work folder and that gets the login', async () => {
     const club = new Club(world.sites, PASSWORD);
     const task = await connect({ api: service.api });

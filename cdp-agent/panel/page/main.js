@@ -37,7 +37,7 @@ const NOTICES = {
     pill: 'Finished',
     icon: 'check',
     title: 'You can close this page',
-    text: 'The terminal lists the sites that were saved.',
+    text: 'What you logged in to is saved. The terminal lists those sites.',
   },
 };
 
@@ -48,10 +48,7 @@ let toastTimer = 0;
 /** @param {object} message */
 const send = (message) => link.send(message);
 
-const theatre = new Theatre(send, () => {
-  finishing = true;
-  send({ do: 'done' });
-});
+const theatre = new Theatre(send, () => send({ do: 'save' }));
 
 /**
  * @param {keyof NOTICES} name
@@ -87,6 +84,7 @@ function onState(reported, retryMs) {
   find('#notice').hidden = state === 'open';
   find('#desk').hidden = state !== 'open';
   theatre.setStages([]);
+  setText(find('#unsaved'), '');
   showCards([], [], send);
   if (state !== 'open') return showNotice(state, state === 'done' ? undefined : retryMs);
   find('#retry').hidden = true;
@@ -103,14 +101,22 @@ function toast(text) {
 const link = new Link({
   onState,
   onPicture: (picture) => theatre.picture.take(picture),
-  onMessage({ hello, stages, view, cards, sites, refused }) {
+  onMessage({ hello, stages, view, cards, sites, unsaved, saved, refused }) {
     if (hello) theatre.login = hello.login;
     if (stages) theatre.setStages(stages);
     if (stages) showDownloads(stages);
     if (view) theatre.setView(view);
     if (cards) showCards(cards, theatre.stages, send);
     if (sites) showSites(sites);
-    if (refused) toast(refused);
+    if (unsaved !== undefined) setText(find('#unsaved'), unsaved && `New logins are not saved yet: ${unsaved}.`);
+    if (saved) {
+      finishing = true;
+      send({ do: 'done' });
+    }
+    if (refused) {
+      toast(refused);
+      theatre.setStages(theatre.stages);
+    }
   },
 });
 

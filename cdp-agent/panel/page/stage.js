@@ -31,7 +31,7 @@ function titleOf({ title, url }) {
  * @param {boolean} login
  */
 function wordsFor({ id, held }, login) {
-  if (login && held) return ['Log in below', 'Your agents get the login. What you type is not kept.', 'Done'];
+  if (login && held) return ['Log in below, then press Done', 'Your agents get the login. What you type is not kept.', 'Done'];
   const waits = id === BROWSER ? 'The browser tools wait, but other CDP clients do not.' : 'The agent waits for you.';
   if (held) return ['You are in control', waits, 'Hand back'];
   const text = id === BROWSER ? 'Taking over pauses every session.' : 'Take over to click and type.';
