@@ -141,8 +141,11 @@ bool command_call(const Program *program, const Command *command, char **argv, C
 		(GOptionEntry[]){ { "help", 'h', 0, G_OPTION_ARG_NONE, &wants_help, "Show this help", NULL },
 	                          { 0 } },
 		NULL);
-	if (!g_option_context_parse_strv(context, &words, error))
+	if (!g_option_context_parse_strv(context, &words, error)) {
+		if (command->arguments && strstr(command->arguments, " [-- "))
+			g_prefix_error(error, "the arguments are %s: ", command->arguments);
 		return false;
+	}
 	if (wants_help) {
 		g_autofree char *help = g_option_context_get_help(context, TRUE, NULL);
 

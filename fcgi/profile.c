@@ -71,7 +71,10 @@ bool profile_open_head(Profile *profile, const Keyring *keyring, const char *nam
 	g_auto(Buffer) identity = identity_of(profile, name, NULL), plain = { 0 };
 
 	if (!master)
-		return unreadable(error, "its master key is not in the key file");
+		return problem_set(
+			error, PROBLEM_UNREADABLE_STATE,
+			"the stored state cannot be read, and was left as it is: its master key is not in "
+			"the key file. Add that key's line to the end of the file, or clear the profile");
 	if (!seal_open(master, buffer_span(&identity), sealed, &plain))
 		return unreadable(error, "its head row was altered or moved");
 

@@ -39,7 +39,7 @@ endif
 
 install-data-local:
 	$(MKDIR_P) "$(DESTDIR)$(docdir)"
-	$(INSTALL_DATA) $(srcdir)/docs/*.md $(srcdir)/docs/*.png "$(DESTDIR)$(docdir)"
+	$(INSTALL_DATA) $(srcdir)/docs/*.* "$(DESTDIR)$(docdir)"
 
 uninstall-hook:
-	for page in $(srcdir)/docs/*.md $(srcdir)/docs/*.png; do rm -f "$(DESTDIR)$(docdir)/$${page##*/}"; done
+	for page in $(srcdir)/docs/*.*; do rm -f "$(DESTDIR)$(docdir)/$${page##*/}"; done

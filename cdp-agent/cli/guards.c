@@ -64,15 +64,36 @@ static bool read_proxy(const Settings *settings, Rules *rules, GError **error)
 	       command_misuse(error, "--proxy must be http://HOST:PORT, with no password and no path");
 }
 
-/* A line may be a secret or NAME=secret, and there is no telling which. So it counts as both. */
-static void add_secrets(GStrvBuilder *secrets, const GRegex *setting, Span line)
-{
-	g_autofree char *text = g_strndup(line.data, line.len);
-	g_autoptr(GMatchInfo) match = NULL;
-	g_autofree char *value =
-		g_regex_match(setting, text, 0, &match) ? g_match_info_fetch_named(match, "value") : NULL;
+/* A line may be a secret, or a setting that holds one, and there is no telling which. So it counts as each of
+ * these that it matches. */
+static const char *const secret_forms[] = {
+	/* All of it, but for what cannot be seen. A password may start with a # too, but hardly with a space
+	   after it. */
+	"(?s)^[\\s\\p{Cf}]*+(?!#(?:\\s|$)|[][{},]*\\s*$)(?<value>.*[^\\s\\p{Cf}])",
+	/* As in an environment file, in YAML or in JSON. */
+	("^(?:export\\s+|-\\s+)?(?:[A-Za-z_][\\w.-]*(?:\\s*=|:\\s)|\"[^\"]+\"\\s*:)\\s*"
+	 "(?|\"(?<value>.+)\",?|'(?<value>.+)',?|(?<value>[^=\"'{[].*?))(?:\\s+#.*)?$"),
+	"://[^\\s:/@]*:(?<value>[^\\s/]+)@",
+};
 
-	g_strv_builder_add_many(secrets, text, value, NULL);
+static char *match_form(GPtrArray *forms, guint index, const char *text)
+{
+	g_autoptr(GMatchInfo) match = NULL;
+
+	return g_regex_match(forms->pdata[index], text, 0, &match) ? g_match_info_fetch_named(match, "value")
+	                                                           : NULL;
+}
+
+static void add_secrets(GStrvBuilder *secrets, GPtrArray *forms, Span line)
+{
+	g_autofree char *raw = g_strndup(line.data, line.len), *text = match_form(forms, 0, raw);
+
+	for (guint i = 0; text && i < forms->len; i++) {
+		g_autofree char *value = match_form(forms, i, text);
+
+		if (value)
+			g_strv_builder_add(secrets, value);
+	}
 }
 
 static bool read_secrets(const Settings *settings, Rules *rules, GError **error)
@@ -92,17 +113,12 @@ static bool read_secrets(const Settings *settings, Rules *rules, GError **error)
 			settings->secrets);
 
 	g_autoptr(GStrvBuilder) secrets = g_strv_builder_new();
-	g_autoptr(GRegex) setting = g_regex_new("^(?:export\\s+)?[A-Za-z_][\\w.-]*\\s*=\\s*(?|\"(?<value>.+)"
-	                                        "\"|'(?<value>.+)'|(?<value>[^=\"'].*?))(?:\\s+#.*)?$",
-	                                        0, 0, NULL);
+	g_autoptr(GPtrArray) forms = g_ptr_array_new_with_free_func((GDestroyNotify)g_regex_unref);
 
-	while (rest.len) {
-		Span line = span_trim(file_skip_mark(span_take_line(&rest)));
-
-		/* A password may start with a # too, but hardly with a space after it. */
-		if (line.len && !span_is(line, "#") && !span_starts_with(line, "# "))
-			add_secrets(secrets, setting, line);
-	}
+	for (size_t i = 0; i < G_N_ELEMENTS(secret_forms); i++)
+		g_ptr_array_add(forms, g_regex_new(secret_forms[i], 0, 0, NULL));
+	while (rest.len)
+		add_secrets(secrets, forms, span_take_line(&rest));
 	rules->secrets = g_strv_builder_end(secrets);
 	return true;
 }

@@ -5,6 +5,7 @@
 #include "cdp-agent/cdp/script.h"
 #include "cdp-agent/cli/install_plan.h"
 #include "cdp-agent/cli/run.h"
+#include "cdp-agent/guard/allowlist.h"
 #include "common/file.h"
 
 #include <errno.h>
@@ -12,7 +13,6 @@
 #include <stdio.h>
 #include <sys/file.h>
 
-#define ALLOWLIST "BROWSER_ALLOWED_HOSTS"
 #define GUIDE "skills/authstate-browser/SKILL.md"
 /* A call may first wait five minutes for a person's answer. */
 #define ANSWER_WAIT_S 330
@@ -88,6 +88,8 @@ static void encode_for_codex(Buffer *out, const Setup *setup, json_object *serve
 {
 	const char *const inherited[] = { "AUTHSTATE_DIR",
 		                          "AUTHSTATE_CDP",
+		                          "AUTHSTATE_RUN_ID",
+		                          "AUTHSTATE_CONVERSATION",
 		                          "DISPLAY",
 		                          "WAYLAND_DISPLAY",
 		                          "XAUTHORITY",
@@ -156,9 +158,11 @@ static bool pass_on(const Setup *setup, json_object *env, const char *name, cons
 
 static bool put_server(Setup *setup, GError **error)
 {
-	static const char *const passed_on[] = { "AUTHSTATE_URL",      "AUTHSTATE_USER",
-		                                 "AUTHSTATE_TENANT",   "AUTHSTATE_PROFILE",
-		                                 "AUTHSTATE_CHROMIUM", ALLOWLIST };
+	static const char *const passed_on[] = {
+		"AUTHSTATE_URL",      "AUTHSTATE_USER",           "AUTHSTATE_TENANT",    "AUTHSTATE_PROFILE",
+		"AUTHSTATE_CHROMIUM", "AUTHSTATE_INDEXED_DB_MAX", "AUTHSTATE_WORKSPACE", "AUTHSTATE_CONSENT",
+		"AUTHSTATE_PROXY",    "AUTHSTATE_SECRETS",        ALLOWLIST_VARIABLE
+	};
 	const Host *host = setup->host;
 	const char *name = setup->settings->server_name;
 	g_autofree char *label = g_strconcat("server ", name, NULL);
@@ -288,8 +292,9 @@ static void advise(const Setup *setup)
 	const Credential *token = &setup->token;
 
 	if (setup->settings->hooks_only) {
-		if (variable_value(ALLOWLIST))
-			command_say(ALLOWLIST " limits only the tools of 'cdp-agent mcp', not hooks");
+		if (variable_value(ALLOWLIST_VARIABLE))
+			command_say(ALLOWLIST_VARIABLE
+			            " limits only the tools of 'cdp-agent mcp', not hooks");
 	} else if (!setup->trial.has_service) {
 		command_say("the browser will have no stored logins; for those, set AUTHSTATE_URL and "
 		            "AUTHSTATE_RUN_TOKEN_FILE (or AUTHSTATE_USER and AUTHSTATE_TOKEN_FILE) and run "
@@ -319,7 +324,11 @@ static void report(const Setup *setup)
 
 		if (!setup->settings->call.json)
 			printf("%-9s  %s in %s\n", outcome, label, file);
-		if (g_str_equal(outcome, "edited"))
+		if (g_str_equal(outcome, "updated") && g_str_has_prefix(label, "server"))
+			command_say("the %s now has only the flags and variables of this call; repeat any "
+			            "guard that you gave it before",
+			            label);
+		else if (g_str_equal(outcome, "edited"))
 			command_say(
 				"you have changed the %s in %s, so it is left alone and gets none of these "
 				"settings; remove it and run this again to have it written anew",

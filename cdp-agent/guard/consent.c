@@ -10,10 +10,14 @@ enum {
 
 static bool ask(Caller *caller, Task *task, GError **error)
 {
-	Question question = { "consent",
-		              "Allow the agent in this conversation to use a browser with your logins? "
-		              "It can then read and act on any site as you, and run scripts there.",
-		              .topic = task, .withdrawn = &task->cancelled };
+	bool runs_scripts =
+		!caller->denied || !g_strv_contains((const char *const *)caller->denied, "browser_evaluate");
+	g_autofree char *text =
+		g_strdup_printf("Allow the agent in this conversation to use a browser with your logins? "
+	                        "It can then read and act on %s as you%s.",
+	                        caller_sentry(caller)->hosts ? "the allowed sites" : "any site",
+	                        runs_scripts ? ", and run scripts there" : "");
+	Question question = { "consent", text, .topic = task, .withdrawn = &task->cancelled };
 	Answer answer = cards_ask(caller->cards, &question);
 
 	g_atomic_int_set(&caller->conversation->consent,

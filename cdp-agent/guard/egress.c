@@ -1,5 +1,7 @@
 #include "cdp-agent/guard/egress.h"
 
+#include "cdp-agent/guard/sluice.h"
+
 #include <libsoup/soup.h>
 
 #define HEADER_MAX_BYTES 200
@@ -35,7 +37,8 @@ void egress_see(Page *page, const CdpEvent *event)
 	int status = (int)json_number(json_get(response, "status"), 0);
 	const char *origin = page->document.origin ? page->document.origin : "";
 
-	if (json_is(failure, "net::ERR_PROXY_CONNECTION_FAILED"))
+	if (json_is(failure, "net::ERR_PROXY_CONNECTION_FAILED") ||
+	    json_is(json_get(json_get(response, "headers"), "Proxy-Status"), SLUICE_UNREACHABLE))
 		session_refuse(page->session,
 		               "The egress proxy cannot be reached, so no page loads. Tell the user.");
 	else if (json_is(failure, "net::ERR_TUNNEL_CONNECTION_FAILED"))

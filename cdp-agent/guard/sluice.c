@@ -14,8 +14,7 @@
 #define RETRY_US 10000
 
 #define UNREACHABLE                                                                                          \
-	"HTTP/1.1 502 Bad Gateway\r\nProxy-Status: cdp-agent; "                                              \
-	"error=destination_unavailable\r\nContent-Length: 0\r\n\r\n"
+	"HTTP/1.1 502 Bad Gateway\r\nProxy-Status: " SLUICE_UNREACHABLE "\r\nContent-Length: 0\r\n\r\n"
 
 struct Sluice {
 	GStrv hosts;

@@ -4,6 +4,9 @@
 
 #include <glib.h>
 
+/* Its Proxy-Status header when the egress proxy takes no connection. */
+#define SLUICE_UNREACHABLE "cdp-agent; error=destination_unavailable"
+
 typedef struct Sluice Sluice;
 
 /* `egress` is an http origin. */

@@ -142,7 +142,7 @@ describe('guards on addresses', () => {
     const flags = ['--proxy', `127.0.0.1:${await freePort()}`];
     for (const hosts of [undefined, 'down.test']) {
       const mcp = await connect({ browser, hosts, flags });
-      await mcp.refuse(/^The egress proxy/, 'browser_navigate', { url: world.page('', 'down.test') });
+      await mcp.refuse(/^The egress proxy cannot be reached/, 'browser_navigate', { url: world.page('', 'down.test') });
     }
     assert.ok(!hostsAsked(world.sites).has('down.test'));
   });

@@ -294,6 +294,23 @@ for (const [client, { users, taken, damaged, resave, variable }] of Object.entri
       assert.doesNotMatch(readText(home.settings), /BROWSER_ALLOWED_HOSTS/);
     });
 
+    it('passes on the guards that are set by variables, and says that an update replaces them', async () => {
+      const home = new Home(client);
+      const guards = {
+        AUTHSTATE_WORKSPACE: home.dir,
+        AUTHSTATE_CONSENT: 'ask',
+        AUTHSTATE_PROXY: 'http://proxy.test:8888',
+        AUTHSTATE_SECRETS: path.join(scratchDir(), 'secrets'),
+      };
+      fs.writeFileSync(guards.AUTHSTATE_SECRETS, 'made-up-secret');
+
+      await home.install([], guards);
+      assert.deepEqual((await home.server()).env, guards);
+      await home.install();
+      assert.match(home.said, /only the flags and variables of this call/);
+      assertRefusal(await home.try(['--timeout', '60']), 2, /\[-- MCP-FLAGS/);
+    });
+
     it('writes no token, and says what to do about one', async () => {
       const home = new Home(client);
 
