@@ -5,7 +5,7 @@ import { Stack } from '../harness/stack.js';
 import { times } from '../harness/state.js';
 import { authstated } from '../service/lib/servers.js';
 import { Samples, printTable, ratio, timed, whole } from './figures.js';
-import { LOADS, MINIMAL, makeGroup, runLoad } from './loads.js';
+import { LOADS, MINIMAL, changeOneCookie, makeGroup, runLoad } from './loads.js';
 import { SIZES, randomText, stateOfSize } from './states.js';
 import { runWrk } from './wrk.js';
 
@@ -54,7 +54,7 @@ async function oneUserRate(stack, connections, { seconds }) {
 
 /** Gives each of `apis` the state, with as few runs of wrk as that takes. */
 async function store(stack, apis, state) {
-  const body = JSON.stringify({ base_version: 0, base_state: {}, new_state: state });
+  const body = JSON.stringify({ ...JSON.parse(changeOneCookie(state)), base_version: 0, base_state: {} });
   for (let left = apis; left.length; ) {
     await runWrk({ callers: left.map((api) => ({ api, headers: MINIMAL })), route: '/commit', body, seconds: 2 });
     const stored = new Set((await stack.sql('SELECT user_id FROM user_auth_states')).split('\n'));
