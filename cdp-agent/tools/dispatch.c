@@ -4,6 +4,9 @@
 #include "cdp-agent/guard/challenge.h"
 #include "cdp-agent/guard/consent.h"
 #include "cdp-agent/guard/holder.h"
+#include "cdp-agent/session/frame.h"
+
+#define KIT_PATIENCE_MS 200
 
 static bool takes_turns(const ToolCall *call)
 {
@@ -265,7 +268,8 @@ json_object *dispatch_run(ToolCall *call)
 			session_take_notices(call->session, call->text);
 		if (may_read_page)
 			mask_read_page(caller_sentry(call->caller)->mask, call->page, call->text);
-		session_leave(call->session, &call->task);
+		if (!call->owes_kit)
+			session_leave(call->session, &call->task);
 	}
 
 	g_autofree char *trouble =
@@ -282,6 +286,10 @@ json_object *dispatch_run(ToolCall *call)
 
 void dispatch_free(ToolCall *call)
 {
+	if (call->owes_kit) {
+		frame_of_page(call->page, &(Task){ .deadline = deadline_in(KIT_PATIENCE_MS) }, NULL);
+		session_leave(call->session, &call->task);
+	}
 	if (call->owes_checkpoint)
 		call->caller->host->checkpoint_soon(call->caller->host);
 	g_clear_pointer(&call->page, page_unref);

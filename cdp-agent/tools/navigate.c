@@ -12,9 +12,7 @@ static bool tell_place(ToolCall *call)
 {
 	Page *page = call->page;
 
-	/* The next call will need it, and the page is at work on other things now anyway. */
-	if (call->tool->needs <= NEEDS_ANY_PAGE)
-		frame_of_page(page, &call->task, NULL);
+	call->owes_kit = call->tool->needs <= NEEDS_ANY_PAGE;
 
 	g_autoptr(CdpCall) read =
 		page_call(page, &call->task, "Runtime.evaluate",

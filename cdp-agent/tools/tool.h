@@ -66,7 +66,8 @@ struct ToolCall {
 	GPtrArray *strings;
 	guint64 ticket;       /* see host.h */
 	bool owes_checkpoint; /* which starts once the reply is on its way */
-	GError *refusal;      /* from before it began to run */
+	bool owes_kit;   /* it keeps its turn after the reply, to get the new page ready for the next call */
+	GError *refusal; /* from before it began to run */
 };
 
 /* The table ends with a row with no name. */
