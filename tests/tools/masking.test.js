@@ -20,15 +20,15 @@ function fileOf(content) {
 
 describe('masking', () => {
   const content = `\ufeff${SECRET} \r\n\r\n# A remark\r\nexport API_KEY="${SETTING}"\r\ne1\r\n`;
-  const pasted = 'pasted-one\u00a0\n\u200bpasted-two\ntoken: in-yaml\n{\n  "k": "in-json",\n}\nDB=pg://u:in-url@h/db\n';
+  const pasted = 'pasted-one\u00a0\n\u200bpasted-two\ntoken: in-yaml\n{\n"o": {\n  "k": "in-json",\n}\nP={braced\nDB=pg://u:in-url@h/db\n';
   const world = useTools({ flags: ['--secrets', fileOf(content + pasted)] });
 
   it('finds the secrets in lines that were pasted, or that are YAML, JSON or an address', async () => {
     await world.show('');
 
-    const shown = await world.mcp.evaluate('"{ pasted-one pasted-two in-yaml in-json in-url }"');
+    const shown = await world.mcp.evaluate('"{ pasted-one pasted-two in-yaml in-json in-url {braced }"');
 
-    assert.equal(shown, `{ ${'[masked] '.repeat(5)}}`);
+    assert.equal(shown, `{ ${'[masked] '.repeat(6)}}`);
   });
 
   it("hides a file's secrets as they are, and in URL, JSON and base64 encodings", async () => {
