@@ -95,6 +95,7 @@ describe('cdp-agent login', () => {
 
     assert.match(await login.end(), SAVED);
     await panel.says('You can close this page');
+    assert.equal(await panel.page.getByText('not saved yet').count(), 0);
   });
 
   it('does not let a read-only token pass for saving', async () => {

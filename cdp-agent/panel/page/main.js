@@ -84,7 +84,7 @@ function onState(reported, retryMs) {
   find('#notice').hidden = state === 'open';
   find('#desk').hidden = state !== 'open';
   theatre.setStages([]);
-  setText(find('#unsaved'), '');
+  for (const id of ['#unsaved', '#toast']) setText(find(id), '');
   showCards([], [], send);
   if (state !== 'open') return showNotice(state, state === 'done' ? undefined : retryMs);
   find('#retry').hidden = true;
