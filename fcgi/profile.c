@@ -3,12 +3,17 @@
 #include "fcgi/base64.h"
 #include "lib/host.h"
 
+static bool unreadable_until(GError **error, const char *why, const char *remedy)
+{
+	return problem_set(
+		error, PROBLEM_UNREADABLE_STATE,
+		"the stored state cannot be read, and was left as it is: %s. %s, or clear the profile", why,
+		remedy);
+}
+
 static bool unreadable(GError **error, const char *why)
 {
-	return problem_set(error, PROBLEM_UNREADABLE_STATE,
-	                   "the stored state cannot be read, and was left as it is: %s. Restore it, or clear "
-	                   "the profile",
-	                   why);
+	return unreadable_until(error, why, "Restore it");
 }
 
 static int compare_ids(const void *a, const void *b, void *unused)
@@ -71,10 +76,8 @@ bool profile_open_head(Profile *profile, const Keyring *keyring, const char *nam
 	g_auto(Buffer) identity = identity_of(profile, name, NULL), plain = { 0 };
 
 	if (!master)
-		return problem_set(
-			error, PROBLEM_UNREADABLE_STATE,
-			"the stored state cannot be read, and was left as it is: its master key is not in "
-			"the key file. Add that key's line to the end of the file, or clear the profile");
+		return unreadable_until(error, "its master key is not in the key file",
+		                        "Add that key's line to the end of the file");
 	if (!seal_open(master, buffer_span(&identity), sealed, &plain))
 		return unreadable(error, "its head row was altered or moved");
 
@@ -106,15 +109,6 @@ static Kind kind_of(const char *id)
 	return (Kind)(guchar)id[SITE_ID_BYTES - 1];
 }
 
-Row *profile_row_for(Profile *profile, Scope scope)
-{
-	char id[SITE_ID_BYTES];
-
-	seal_hash(profile->key, host_group(host_of(scope.name)), id, sizeof id);
-	id[SITE_ID_BYTES - 1] = (char)scope.kind;
-	return ensure_row(profile, id);
-}
-
 Row *profile_row_beside(Profile *profile, const Row *row, Kind kind)
 {
 	char id[SITE_ID_BYTES];
@@ -122,6 +116,14 @@ Row *profile_row_beside(Profile *profile, const Row *row, Kind kind)
 	memcpy(id, row->id, sizeof id);
 	id[SITE_ID_BYTES - 1] = (char)kind;
 	return ensure_row(profile, id);
+}
+
+Row *profile_row_for(Profile *profile, Scope scope)
+{
+	Row hashed = { 0 };
+
+	seal_hash(profile->key, host_group(host_of(scope.name)), hashed.id, sizeof hashed.id);
+	return profile_row_beside(profile, &hashed, scope.kind);
 }
 
 bool profile_add_row(Profile *profile, Span id, Span sealed, GError **error)
